@@ -1,0 +1,1 @@
+"""Where reports go and commands come from: transports, apart from formats."""

@@ -1,0 +1,26 @@
+"""What the loop asks of a link."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from edge_tld.report import Report
+
+
+@dataclass(frozen=True)
+class LinkHealth:
+    name: str
+    fault: str | None  # None while it works
+    sent: int
+    skipped: int
+
+
+class Link(Protocol):
+    def send(self, report: Report) -> None:
+        """Never raises; with a live source it never blocks."""
+
+    def health(self) -> LinkHealth: ...
+
+    def close(self) -> None:
+        """Sends what is still owed, within half a second."""

@@ -1,0 +1,1 @@
+"""Frames in, results out: no I/O, threads, clocks or globals."""
