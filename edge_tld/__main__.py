@@ -1,0 +1,3 @@
+from edge_tld.cli import main
+
+main()
