@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from edge_tld.report import Report
 
@@ -14,6 +14,7 @@ class LinkHealth:
     fault: str | None  # None while it works
     sent: int
     skipped: int
+    ended: Literal["reader-left", "failed"] | None = None  # set once the link will never send again
 
 
 class Link(Protocol):
