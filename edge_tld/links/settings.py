@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,8 +22,7 @@ class _Section(BaseModel):
 class MavlinkSettings(_Section):
     system_id: int | None = Field(default=None, ge=1, le=254)  # None: that of the first autopilot heard
     rc_channel: int | None = Field(default=None, ge=5, le=18)  # 1 to 4 are the sticks
-    video_delay: float = Field(default=0.2, ge=0, le=2)  # seconds by which a ground station's picture lags
-    give_up_seconds: float = Field(default=30.0, gt=0, le=3600)  # applies with landing or the gimbal
+    video_delay: float = Field(default=0.2, ge=0, le=1)  # seconds by which a ground station's picture lags
 
 
 class LensSettings(_Section):
@@ -58,11 +57,6 @@ class LinkSettings(_Section):
     @property
     def moves_vehicle(self) -> bool:
         return self.landing.enabled or self.gimbal.enabled
-
-    @property
-    def give_up_seconds(self) -> float | None:
-        """How long a target may go untracked before it is dropped; None for ever."""
-        return self.mavlink.give_up_seconds if self.moves_vehicle else None
 
     @model_validator(mode="after")
     def _check_steering(self) -> LinkSettings:
@@ -109,4 +103,5 @@ class VideoStream:
     port: int
     frame_rate: float
     bitrate: int  # bits a second
-    size: tuple[int, int] | None = None  # None: that of the tracker's frames
+    size: Callable[[tuple[int, int]], tuple[int, int]]  # of its pictures, given that of the tracker's frames
+    overlay: bool = False  # the box is drawn into the pictures
