@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 
 from edge_tld.report import Report
 
+Ending = Literal["reader-left", "failed"]
+
 
 @dataclass(frozen=True)
 class LinkHealth:
@@ -14,7 +16,7 @@ class LinkHealth:
     fault: str | None  # None while it works
     sent: int
     skipped: int
-    ended: Literal["reader-left", "failed"] | None = None  # set once the link will never send again
+    ended: Ending | None = None  # set once the link will never send again
 
 
 class Link(Protocol):

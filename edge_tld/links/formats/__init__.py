@@ -1,0 +1,1 @@
+"""Reports and commands as text. None knows how its bytes travel."""

@@ -1,0 +1,67 @@
+"""NMEA-style sentences of integers, short enough for a microcontroller's 64-byte buffer."""
+
+from __future__ import annotations
+
+import re
+from functools import reduce
+from operator import xor
+
+from edge_tld.commands import Command, Select, SelectPoint, Stop
+from edge_tld.links.formats.fields import age_ms
+from edge_tld.report import Report, State
+from edge_tld.tracking.box import Box
+
+STATES: tuple[State, ...] = ("idle", "tracking", "coasting", "lost", "no-video")  # numbered from 0
+WHOLE_FRAME = 10_000
+USUAL_SIZE = 50
+
+_LARGEST_SIZE = 3 * WHOLE_FRAME  # fits a signed 16-bit integer
+_LARGEST_AGE = 9999
+_COUNTER_WRAP = 65536
+_SENTENCE = re.compile(rb"\$(?P<body>(?P<name>[A-Z]{5})(?P<numbers>(?:,\d{1,5})*))\*(?P<sum>[0-9A-Fa-f]{2})\s*")
+
+
+def checksum(body: bytes) -> int:
+    return reduce(xor, body, 0)
+
+
+def encode(report: Report, now: float) -> bytes:
+    x = y = w = h = 0
+    if report.box and report.frame_size:
+        width, height = report.frame_size
+        centre_x, centre_y = report.box.centre
+        x, y = _scaled(centre_x / width, WHOLE_FRAME), _scaled(centre_y / height, WHOLE_FRAME)
+        w, h = _scaled(report.box.w / width, _LARGEST_SIZE), _scaled(report.box.h / height, _LARGEST_SIZE)
+    body = (
+        f"PTLDR,{report.seq % _COUNTER_WRAP},{report.target % _COUNTER_WRAP},{STATES.index(report.state)},"
+        f"{round(100 * report.confidence)},{min(round(age_ms(report, now)), _LARGEST_AGE)},{x},{y},{w},{h}"
+    ).encode()
+    return b"$%s*%02X\r\n" % (body, checksum(body))
+
+
+def _scaled(fraction: float, most: int) -> int:
+    return round(min(max(fraction * WHOLE_FRAME, 0), most))
+
+
+def parse_sentence(line: bytes) -> tuple[str, list[int]]:
+    """The name and numbers of the sentence that ends this line. Raises ValueError if there is none."""
+    match = _SENTENCE.fullmatch(line, max(line.rfind(b"$"), 0))
+    if not match:
+        raise ValueError("not a sentence of the form $NAME,1,2*HH")
+    expected = checksum(match["body"])
+    if int(match["sum"], 16) != expected:
+        raise ValueError(f"its checksum should be {expected:02X}")
+    return match["name"].decode(), [int(number) for number in match["numbers"].split(b",")[1:]]
+
+
+def parse_command(line: bytes) -> Command:
+    """Raises ValueError that says why this is no command."""
+    name, numbers = parse_sentence(line)
+    if name == "PTLDX" and not numbers:
+        return Stop()
+    if name != "PTLDS" or len(numbers) != 4:
+        raise ValueError("the commands are $PTLDS,x,y,w,h and $PTLDX")
+    if max(numbers) > WHOLE_FRAME:
+        raise ValueError(f"x, y, w and h run from 0 to {WHOLE_FRAME}")
+    x, y, w, h = (number / WHOLE_FRAME for number in numbers)
+    return Select(Box.around(x, y, w, h), fractions=True) if w or h else SelectPoint(x, y)

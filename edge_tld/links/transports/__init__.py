@@ -1,0 +1,1 @@
+"""Ways to move bytes. None knows what the bytes mean."""
