@@ -1,0 +1,43 @@
+"""Hands pictures from the loop to a thread that shows them to people."""
+
+from __future__ import annotations
+
+import queue
+from typing import NamedTuple
+
+from edge_tld.report import Report
+from edge_tld.tracking.frame import Frame
+
+
+def preview_size(frame_size: tuple[int, int], max_side: int) -> tuple[int, int]:
+    """The size of a preview of the whole frame, rounded so that its YUV420 rows need no padding."""
+    width, height = frame_size
+    scale = min(max_side / max(frame_size), 1)
+    return max(round(width * scale / 8) * 8, 16), max(round(height * scale / 2) * 2, 16)
+
+
+class Still(NamedTuple):
+    frame: Frame | None  # a private copy; None without video
+    report: Report
+
+
+class StillTap:
+    """The loop offers every frame, and pays for a copy only while one other thread is waiting in `take`."""
+
+    def __init__(self) -> None:
+        self._waiting: queue.SimpleQueue[Still] | None = None
+
+    def offer(self, frame: Frame | None, report: Report) -> None:
+        waiting = self._waiting
+        if waiting is not None and waiting.empty():
+            waiting.put(Still(frame and Frame(frame.array.copy(), frame.format, frame.size), report))
+
+    def take(self, timeout: float) -> Still | None:
+        """The next frame to be offered, never an earlier one."""
+        self._waiting = queue.SimpleQueue()
+        try:
+            return self._waiting.get(timeout=timeout)
+        except queue.Empty:
+            return None
+        finally:
+            self._waiting = None

@@ -1,0 +1,75 @@
+"""The GStreamer child that turns pictures into RTP/H.264."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import threading
+import time
+
+import numpy as np
+
+from edge_tld.gstreamer import Pipeline
+from edge_tld.service.video_settings import VideoSettings
+
+# One key frame a second and no B-frames, so that a receiver joins quickly and shows each picture as it comes.
+ENCODERS = {
+    "x264": "x264enc tune=zerolatency speed-preset=ultrafast threads=1 bitrate={kbps} key-int-max={fps}",
+    "pi": "v4l2h264enc extra-controls=controls,repeat_sequence_header=1,video_bitrate={bps},h264_i_frame_period={fps}"
+    " ! video/x-h264,level=(string)4 ! h264parse",
+    "jetson": "nvvidconv ! nvv4l2h264enc insert-sps-pps=true bitrate={bps} idrinterval={fps} ! h264parse",
+}
+STALL_SECONDS = 5.0
+START_SECONDS = 30.0  # GStreamer's first run scans its plugins
+_POLL_MS = 100
+
+
+def pipeline_words(settings: VideoSettings, size: tuple[int, int], descriptor: int) -> list[str]:
+    width, height = size
+    encoder = ENCODERS[settings.encoder].format(
+        kbps=settings.bitrate_kbps, bps=1000 * settings.bitrate_kbps, fps=settings.fps
+    )
+    return (
+        f"fdsrc fd={descriptor} blocksize=65536"
+        f" ! rawvideoparse format=i420 width={width} height={height} framerate={settings.fps}/1 colorimetry=bt601"
+        f" ! {encoder} ! rtph264pay config-interval=-1 pt=96"
+        f" ! udpsink host={settings.host} port={settings.port} sync=false async=false"
+    ).split()
+
+
+class Encoder:
+    """A child that takes pictures of one size through a pipe."""
+
+    def __init__(self, settings: VideoSettings, size: tuple[int, int]) -> None:
+        self._started_by = time.monotonic() + START_SECONDS
+        self.written = 0
+        reader, self._writer = os.pipe()
+        try:
+            self._pipeline = Pipeline(pipeline_words(settings, size, reader), [reader])
+        except OSError:
+            os.close(self._writer)
+            raise
+        finally:
+            os.close(reader)
+        os.set_blocking(self._writer, False)
+
+    def write(self, i420: np.ndarray, closing: threading.Event) -> None:
+        deadline = max(time.monotonic() + STALL_SECONDS, self._started_by)
+        rest = i420.reshape(-1).data
+        room = select.poll()
+        room.register(self._writer, select.POLLOUT)
+        while rest and not closing.is_set():
+            if time.monotonic() > deadline:
+                raise TimeoutError("the encoder has stalled")
+            room.poll(_POLL_MS)
+            try:
+                with contextlib.suppress(BlockingIOError):
+                    rest = rest[os.write(self._writer, rest) :]
+            except BrokenPipeError:
+                raise OSError(self._pipeline.stop()) from None
+        self.written += 1
+
+    def close(self) -> None:
+        os.close(self._writer)
+        self._pipeline.stop()

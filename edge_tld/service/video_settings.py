@@ -1,0 +1,32 @@
+"""The `[video]` table of the configuration. Importing this module loads no OpenCV."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from edge_tld.service.preview import preview_size
+
+
+class VideoSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    enabled: bool = False
+    host: str | None = Field(None, pattern=r"^[A-Za-z0-9_.:-]+$", max_length=253)  # it becomes part of a pipeline
+    port: int = Field(5600, ge=1, le=65535)
+    fps: int = Field(15, ge=2, le=60)
+    max_side: int = Field(640, ge=160, le=1920)
+    bitrate_kbps: int = Field(1000, ge=50, le=25_000)
+    encoder: Literal["x264", "pi", "jetson"] = "x264"
+    overlay: bool = False
+
+    @model_validator(mode="after")
+    def _need_a_receiver(self) -> VideoSettings:
+        if self.enabled and self.host is None:
+            raise ValueError("the video stream needs `host`, the ground station's address")
+        return self
+
+    def size(self, frame_size: tuple[int, int]) -> tuple[int, int]:
+        """The stream's size. It always shows the whole frame, so fractions of one are fractions of the other."""
+        return preview_size(frame_size, self.max_side)

@@ -1,0 +1,150 @@
+"""The page's server, on a thread of its own."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import threading
+from http import HTTPStatus
+from importlib.resources import files
+
+from pydantic import ValidationError
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
+from websockets.http11 import Request, Response
+
+from edge_tld.backoff import Backoff
+from edge_tld.commands import Submit
+from edge_tld.links.base import LinkHealth
+from edge_tld.report import Report
+from edge_tld.service.web import access, limits
+from edge_tld.service.web.messages import Greeting
+from edge_tld.service.web.pictures import Pictures
+from edge_tld.service.web.settings import WebSettings
+from edge_tld.service.web.viewer import Status, Viewer
+from edge_tld.tracking.frame import Frame
+
+log = logging.getLogger(__name__)
+# The library logs each bad request with a traceback, which would let a stranger fill the journal.
+_SILENT = logging.Logger(f"{__name__}.protocol", logging.CRITICAL)
+
+_FILES = {
+    "/": ("index.html", "text/html"),
+    "/style.css": ("style.css", "text/css"),
+    "/app.js": ("app.js", "text/javascript"),
+    "/health.js": ("health.js", "text/javascript"),
+    "/stage.js": ("stage.js", "text/javascript"),
+}
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; img-src data:; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class WebPage:
+    """Serves the page until closed. An address that is busy, or not up yet, is retried."""
+
+    def __init__(self, settings: WebSettings, submit: Submit, status: Status) -> None:
+        self._settings = settings
+        self._submit = submit
+        self._status = status
+        self._pictures = Pictures(settings.max_side)
+        self._strangers: dict[ServerConnection, int] = {}
+        self._viewers: set[ServerConnection] = set()
+        self._fault: str | None = "starting"
+        self._loop = asyncio.SelectorEventLoop(limits.PacedSelector())
+        self._closing = self._loop.create_future()
+        self._thread = threading.Thread(target=self._run, name="web", daemon=True)
+        self._thread.start()
+
+    def show(self, frame: Frame | None, report: Report) -> None:
+        self._pictures.tap.offer(frame, report)
+
+    def health(self) -> LinkHealth:
+        return LinkHealth(self._settings.url, self._fault, sent=self._pictures.made, skipped=0)
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._closing.set_result, None)
+            self._thread.join()
+            self._pictures.close()
+            self._loop.close()
+
+    def _run(self) -> None:
+        self._loop.run_until_complete(self._serve_with_retries())
+
+    async def _serve_with_retries(self) -> None:
+        backoff = Backoff()
+        while not self._closing.done():
+            try:
+                await self._serve()
+            except OSError as error:
+                if self._fault != str(error):
+                    log.warning("cannot serve %s: %s; retrying", self._settings.url, error)
+                self._fault = str(error)
+                await asyncio.wait([self._closing], timeout=backoff.next_delay())
+
+    async def _serve(self) -> None:
+        async with serve(
+            self._converse,
+            sock=limits.listening_socket(str(self._settings.host), self._settings.port),
+            backlog=limits.MAX_STRANGERS // 2,
+            create_connection=limits.bounded_connections(self._strangers),
+            process_request=self._answer,
+            max_size=limits.MAX_MESSAGE_BYTES,
+            open_timeout=limits.GREETING_SECONDS,
+            ping_interval=5,
+            ping_timeout=10,
+            close_timeout=1,
+            compression=None,
+            server_header=None,
+            logger=_SILENT,
+        ):
+            self._fault = None
+            log.info("the web page is at %s", self._settings.url)
+            await self._closing
+            for connection in (*self._strangers, *self._viewers):
+                connection.transport.abort()  # a polite close would wait for peers that have stopped reading
+
+    def _answer(self, connection: ServerConnection, request: Request) -> Response | None:
+        """The response to a plain request, or None to go on and open the WebSocket."""
+        if reason := access.refusal(request.headers, connection.local_address[0], self._settings):
+            return connection.respond(HTTPStatus.FORBIDDEN, reason)
+        path = request.path.partition("?")[0]
+        if path == "/live":
+            return None
+        if path not in _FILES:
+            return connection.respond(HTTPStatus.NOT_FOUND, "Not found.")
+        name, kind = _FILES[path]
+        response = connection.respond(HTTPStatus.OK, (files(__package__) / "static" / name).read_text("utf-8"))
+        del response.headers["Content-Type"]
+        response.headers.update({"Content-Type": f"{kind}; charset=utf-8", **_HEADERS})
+        return response
+
+    async def _converse(self, connection: ServerConnection) -> None:
+        try:
+            with contextlib.suppress(ConnectionClosed, asyncio.TimeoutError):
+                if await self._admit(connection):
+                    await Viewer(connection, self._pictures, self._submit, self._status).serve()
+        except Exception:
+            log.exception("the web page dropped a viewer")
+        finally:
+            self._viewers.discard(connection)
+
+    async def _admit(self, connection: ServerConnection) -> bool:
+        text = await asyncio.wait_for(connection.recv(), limits.GREETING_SECONDS)
+        try:
+            known = access.token_matches(Greeting.model_validate_json(text).token, self._settings)
+        except ValidationError:
+            known = False
+        if not known:
+            await connection.close(CloseCode.POLICY_VIOLATION, "wrong token")
+        elif len(self._viewers) >= limits.MAX_VIEWERS:
+            await connection.close(CloseCode.TRY_AGAIN_LATER, f"{limits.MAX_VIEWERS} people are watching already")
+        else:
+            self._strangers.pop(connection, None)
+            self._viewers.add(connection)
+        return connection in self._viewers

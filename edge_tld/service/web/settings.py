@@ -1,0 +1,47 @@
+"""The `[web]` table of the configuration."""
+
+from __future__ import annotations
+
+from ipaddress import IPv4Address
+
+from pydantic import BaseModel, ConfigDict, Field, IPvAnyAddress, SecretStr, field_validator, model_validator
+
+MIN_TOKEN_LENGTH, MAX_TOKEN_LENGTH = 16, 128
+_HOW_TO_MAKE_A_TOKEN = "make one with `openssl rand -hex 12`"
+
+
+class WebSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+    enabled: bool = False
+    host: IPvAnyAddress = IPv4Address("127.0.0.1")
+    port: int = Field(8080, ge=1, le=65535)
+    token: SecretStr | None = None
+    names: tuple[str, ...] = ()  # DNS names of this board, besides its host name
+    max_side: int = Field(640, ge=160, le=1920)
+
+    @field_validator("host", mode="before")
+    @classmethod
+    def _accept_localhost(cls, host: object) -> object:
+        return "127.0.0.1" if str(host).lower() == "localhost" else host
+
+    @field_validator("token")
+    @classmethod
+    def _refuse_weak_token(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is not None and not MIN_TOKEN_LENGTH <= len(token) <= MAX_TOKEN_LENGTH:
+            raise ValueError(f"must be {MIN_TOKEN_LENGTH} to {MAX_TOKEN_LENGTH} characters: {_HOW_TO_MAKE_A_TOKEN}")
+        return token
+
+    @model_validator(mode="after")
+    def _stay_on_loopback_without_token(self) -> WebSettings:
+        if self.token is None and not self.host.is_loopback:
+            raise ValueError(
+                f"host {self.host} needs a token, or anyone on the network could watch and retarget: "
+                f"{_HOW_TO_MAKE_A_TOKEN}"
+            )
+        return self
+
+    @property
+    def url(self) -> str:
+        host = f"[{self.host}]" if self.host.version == 6 else self.host
+        return f"http://{host}:{self.port}/"
