@@ -1,0 +1,1 @@
+"""Cameras and streams. Each is one connection; `edge_tld.sources.live` keeps one open."""

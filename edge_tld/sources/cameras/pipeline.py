@@ -1,0 +1,130 @@
+"""Frames from a GStreamer pipeline, read from a pipe straight into their buffer."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import re
+import select
+import shlex
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_tld.gstreamer import Pipeline
+from edge_tld.sources.base import Capture, SourceError
+from edge_tld.sources.cameras.base import POLL_SECONDS, Slot, flip
+from edge_tld.sources.limits import check_size
+from edge_tld.sources.settings import CameraSettings
+from edge_tld.tracking.frame import Frame
+
+_SINK = "edge_tld_sink"
+_PIPE_BYTES = 2**18  # fewer wake-ups than the default, and still less than one 640x480 frame
+# videoconvert passes these formats through, and `identity` holds a file or generator to its own frame rate.
+_CONVERT = "! videoconvert ! video/x-raw,format={NV12,GRAY8,GRAY16_LE} ! identity sync=true"
+
+
+def user_pipeline(description: str) -> list[str]:
+    """The words of a pipeline as it is written for gst-launch-1.0, or for OpenCV with an appsink at its end."""
+    try:
+        words = shlex.split(re.sub(r"!\s*appsink\b[^!]*$", "", description))
+    except ValueError as error:
+        raise SourceError(f"cannot read the GStreamer pipeline: {str(error).lower()}") from error
+    if not words:
+        raise SourceError("gst: needs a pipeline after it, such as gst:videotestsrc")
+    return words + _CONVERT.split()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How GStreamer lays a raw frame out: rows padded to four bytes, NV12's planes to an even height."""
+
+    format: str
+    width: int
+    height: int
+    frame_rate: float | None
+
+    @classmethod
+    def from_caps(cls, caps: str) -> Layout:
+        field = dict(re.findall(r"([\w-]+)=\(\w+\)([\w/]+)", caps))
+        frames, seconds = map(int, field.get("framerate", "0/1").split("/"))
+        return cls(field["format"], int(field["width"]), int(field["height"]), frames / seconds or None)
+
+    def buffer(self, slot: Slot) -> np.ndarray:
+        if self.format == "GRAY16_LE":
+            return slot.shaped((self.height, self.width + self.width % 2), np.uint16)
+        rows = (self.height + self.height % 2) * 3 // 2 if self.format == "NV12" else self.height
+        return slot.shaped((rows, self.width + -self.width % 4))
+
+    def frame(self, buffer: np.ndarray) -> Frame:
+        if self.format != "NV12":
+            return Frame(buffer[:, : self.width])
+        width, height = self.width - self.width % 2, self.height - self.height % 2
+        if height != self.height:  # drop the odd row, and close up the chroma behind the luma
+            buffer[height : height * 3 // 2] = buffer[height + 2 : height * 3 // 2 + 2]
+        return Frame.nv12(buffer[: height * 3 // 2], (width, height))
+
+
+class PipelineCamera:
+    """`words` must end in NV12, GRAY8 or GRAY16_LE. Frames are stamped when they begin to arrive."""
+
+    def __init__(self, words: Sequence[str], settings: CameraSettings) -> None:
+        self._settings = settings
+        self._layout: Layout | None = None
+        self._changed = False
+        self._filled = 0
+        self._began = 0.0
+        self._pipe, childs_end = os.pipe()
+        with contextlib.suppress(PermissionError):
+            fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        sink = f"! queue leaky=downstream max-size-buffers=1 ! fdsink name={_SINK} fd={childs_end} sync=false"
+        try:
+            self._pipeline = Pipeline([*words, *sink.split()], descriptors=[childs_end], on_line=self._note_caps)
+        except OSError:
+            os.close(self._pipe)
+            raise
+        finally:
+            os.close(childs_end)
+
+    @property
+    def frame_rate(self) -> float | None:
+        return self._layout.frame_rate if self._layout else None
+
+    def grab(self, slot: Slot) -> Capture | None:
+        if (layout := self._layout) is None:
+            if not self._pipeline.running:
+                raise SourceError(self._pipeline.stop())
+            time.sleep(0.01)
+            return None
+        check_size("the pipeline's picture", layout.width, layout.height)
+        buffer = layout.buffer(slot)
+        while self._filled < buffer.nbytes:
+            if not select.select([self._pipe], [], [], POLL_SECONDS)[0]:
+                return None
+            if self._filled == 0:
+                self._began = time.monotonic()
+            if (count := os.readv(self._pipe, [buffer.data.cast("B")[self._filled :]])) == 0:
+                raise SourceError(self._pipeline.stop())
+            self._filled += count
+        self._filled = 0
+        if self._changed:  # the pipe does not show where one layout ends and the next begins
+            raise SourceError("the pipeline changed its picture's size or format")
+        frame = layout.frame(buffer)
+        flip(frame, self._settings)
+        return Capture(frame, self._began, self._began)
+
+    def close(self) -> None:
+        os.close(self._pipe)  # first, to free a child that is blocked on writing
+        self._pipeline.stop()
+
+    def _note_caps(self, line: str) -> None:
+        _, found, caps = line.partition(f":{_SINK}.GstPad:sink: caps = video/x-raw")
+        if found:
+            old, new = self._layout, Layout.from_caps(caps)
+            if old is None:
+                self._layout = new
+            elif (old.format, old.width, old.height) != (new.format, new.width, new.height):
+                self._changed = True

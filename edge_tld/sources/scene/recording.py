@@ -1,0 +1,25 @@
+"""The generated scene as an endless recording."""
+
+from __future__ import annotations
+
+from edge_tld.sources.scene.flight import Scene
+from edge_tld.tracking.frame import Frame
+
+
+class SceneRecording:
+    frame_count = None
+    frame_rate = Scene.frame_rate
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._index = -1
+
+    def step(self) -> float:
+        self._index += 1
+        return self._index / self.frame_rate
+
+    def decode(self) -> Frame:
+        return Frame(self._scene.frame(self._index))
+
+    def close(self) -> None:
+        """The scene holds only memory."""
