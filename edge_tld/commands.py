@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 
 from edge_tld.tracking.box import Box
 
-Reply = Callable[[str | None], None]  # called once, on the loop's thread: None when done, else why it was refused
+Reply = Callable[[str | None], None]  # called once, on any thread: None when done, else why it was refused
 
 
 @dataclass(frozen=True, kw_only=True)
 class Command:
     reply: Reply | None = field(default=None, compare=False)
+
+    def answer(self, refusal: str | None = None) -> None:
+        if self.reply is not None:
+            self.reply(refusal)
 
 
 @dataclass(frozen=True)

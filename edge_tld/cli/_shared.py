@@ -1,0 +1,23 @@
+"""What several commands have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from edge_tld.service import control
+
+
+class BadUsage(click.ClickException):
+    """Exit status 2, without the usage text, which would only bury the message."""
+
+    exit_code = 2
+
+
+def ask_service(request: Mapping[str, object]) -> dict[str, Any]:
+    try:
+        return control.ask(request)
+    except control.ControlError as error:
+        raise click.ClickException(str(error)) from None

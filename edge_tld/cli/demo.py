@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from edge_tld.service.logs import start_logging
+from edge_tld.tracking.config import PRESETS, TrackerConfig
+
+
+@click.command("demo")
+@click.option("--preset", type=click.Choice(PRESETS, case_sensitive=False), default="edge", show_default=True)
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    help="Where to leave edge-tld-demo.jpg and edge-tld-demo.mp4. The default is here.",
+)
+def command(preset: str, folder: Path) -> None:
+    """Watch it work on a generated scene, with no camera."""
+    start_logging()
+
+    from edge_tld.service.demo import run_demo
+
+    try:
+        run_demo(TrackerConfig.preset(preset), folder, click.echo)
+    except OSError as error:
+        raise click.ClickException(str(error)) from None

@@ -1,0 +1,162 @@
+"""The service's one configuration: defaults, then a TOML file, then flags. Importing it loads no compiler."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import tomli
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from edge_tld.links.settings import LinkSettings, LinkSpec, parse_link
+from edge_tld.service.video_settings import VideoSettings
+from edge_tld.service.web.settings import WebSettings
+from edge_tld.sources.settings import CameraSettings
+from edge_tld.tracking.box import Box
+from edge_tld.tracking.config import PresetName, TrackerConfig
+
+MAX_FILE_BYTES = 64 * 1024
+MAX_OUTPUTS = 16
+
+
+class ConfigError(ValueError):
+    """The configuration cannot be used. The message names the key or file, and what is allowed."""
+
+
+def parse_box(value: object) -> Box:
+    """A box from four numbers, or from text such as `10,20,64,48` or `(10, 20, 64, 48)`."""
+    parts: Any = re.split(r"\s*[,;]\s*|\s+", value.strip("()[] \t\r\n")) if isinstance(value, str) else value
+    try:
+        box = Box(*(float(str(part)) for part in parts))
+    except (TypeError, ValueError):
+        raise ValueError(f"{value!r:.60} is not a box: give X,Y,W,H, four numbers of pixels") from None
+    if not all(map(math.isfinite, box)) or min(box.w, box.h) <= 0:
+        raise ValueError(f"{value!r:.60} is not a box: its numbers must be finite, and its width and height positive")
+    return box
+
+
+def _parse_output(value: object) -> LinkSpec:
+    return parse_link(str(value))
+
+
+class SelectionSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    tap_size: float = Field(default=0.1, ge=0.01, le=0.5)  # the side of a tap's box, as a fraction of the width
+    give_up_seconds: float = Field(default=30.0, gt=0, le=3600)  # only while an output moves the vehicle
+
+
+class Config(LinkSettings):
+    source: str = Field(default="csi", min_length=1)
+    realtime: bool = False
+    outputs: tuple[Annotated[LinkSpec, PlainValidator(_parse_output)], ...] = (parse_link("-"),)
+    box: Annotated[Box, PlainValidator(parse_box)] | None = None
+    target: str | None = Field(default=None, min_length=1)
+    preset: PresetName = "edge"
+    tracker: TrackerConfig = Field(default={}, validate_default=True)
+    camera: CameraSettings = CameraSettings.model_validate({})
+    selection: SelectionSettings = SelectionSettings()
+    web: WebSettings = WebSettings.model_validate({})
+    video: VideoSettings = VideoSettings.model_validate({})
+
+    @field_validator("outputs", mode="before")
+    @classmethod
+    def _listed(cls, outputs: object) -> object:
+        if isinstance(outputs, list | tuple) and len(outputs) > MAX_OUTPUTS:
+            raise ValueError(f"at most {MAX_OUTPUTS} outputs are allowed")
+        return [outputs] if isinstance(outputs, str) else outputs
+
+    @field_validator("preset", mode="before")
+    @classmethod
+    def _in_any_case(cls, preset: object) -> object:
+        return preset.strip().lower() if isinstance(preset, str) else preset
+
+    @field_validator("tracker", mode="before")
+    @classmethod
+    def _on_top_of_preset(cls, changes: object, info: ValidationInfo) -> object:
+        if not isinstance(changes, dict):
+            return changes
+        if "name" in changes:
+            raise ValueError("choose the preset with the top-level key `preset`, not with `name`")
+        return TrackerConfig.preset(info.data.get("preset", "edge"), **changes)
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Config:
+        if self.box is not None and self.target is not None:
+            raise ValueError("box and target both say what to track at the start: keep one")
+        self.check_links(self.outputs)
+        return self
+
+
+def load_config(path: Path | str | None = None, flags: Mapping[str, object] | None = None) -> Config:
+    """The file's settings, if there is a file, under the flags that were given. Raises ConfigError."""
+    given = {key: value for key, value in (flags or {}).items() if value is not None and value != ()}
+    written = _read_toml(Path(path)) if path is not None else {}
+    if given.keys() & {"box", "target"}:
+        written = {key: value for key, value in written.items() if key not in ("box", "target")}
+    try:
+        return Config.model_validate({**written, **given})
+    except ValidationError as error:
+        faults = [_explain(fault, path, given) for fault in error.errors()[:10]]
+        raise ConfigError("\n".join(faults)) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise ConfigError(f"{path} is larger than the {MAX_FILE_BYTES // 1024} kB that a configuration may be")
+    try:
+        return tomli.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}") from None
+
+
+def _explain(fault: Mapping[str, Any], path: Path | str | None, flags: Mapping[str, object]) -> str:
+    keys = [part for part in fault["loc"] if isinstance(part, str)]
+    if fault["type"] == "extra_forbidden":
+        problem = _unknown_key(keys)
+    elif fault["type"] == "model_type":
+        problem = f"must be a table: write [{keys[-1]}] on a line of its own, with its keys below it"
+    else:
+        problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    if keys and keys[0] in flags:
+        return f"--{keys[0].removesuffix('s')}: {problem}"
+    return ": ".join(str(part) for part in (path, ".".join(keys), problem) if part)
+
+
+def _unknown_key(keys: list[str]) -> str:
+    *sections, key = keys
+    table: Any = Config
+    for section in sections:
+        table = table.model_fields[section].annotation
+    homes = [
+        f"under [{name}]"
+        for name, field in Config.model_fields.items()
+        if key in getattr(field.annotation, "model_fields", ())
+    ]
+    if key in Config.model_fields:
+        return "this key belongs at the top of the file, above every [table]"
+    if homes:
+        return f"this key belongs {' or '.join(homes)}"
+    guesses = difflib.get_close_matches(key.lower().replace("-", "_"), table.model_fields, n=1)
+    hint = f" (did you mean {guesses[0]}?)" if guesses else ""
+    return f"unknown key{hint}; allowed here: {', '.join(sorted(table.model_fields))}"

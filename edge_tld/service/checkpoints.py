@@ -1,0 +1,124 @@
+"""Taking up the same target after a crash, and never an unwanted one."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from edge_tld.config import Config
+from edge_tld.service.journal import Journal, Record
+from edge_tld.service.pursuit import Pursuit
+from edge_tld.target_file import write_target
+
+if TYPE_CHECKING:
+    from edge_tld.tracker import Tracker
+
+log = logging.getLogger(__name__)
+
+INTERVAL_SECONDS = 5.0
+MAX_AGE_SECONDS = 30.0
+
+
+class Checkpoints:
+    """Decides what this run starts on, and keeps the journal true for the next.
+
+    The journal alone says whether the checkpoint file may be used. It is changed before a selection
+    or a stop is acknowledged, so a crash at any moment cannot bring back the target before it.
+    """
+
+    def __init__(self, journal: Journal, config: Config, supervised: bool) -> None:
+        self.supervised = supervised
+        self._journal = journal
+        self._path = journal.directory / "checkpoint.npz"
+        self._configured_box = config.box and repr(tuple(config.box))
+        self._record = self._carried_over(journal.read(), config)
+        self._lock = threading.Lock()
+        self._writer = ThreadPoolExecutor(1, "checkpoint")
+        self._writing: Future[None] | None = None
+        self._generation = 0
+        # A resumed target must last this long to be renewed, so one that causes crashes expires.
+        self._due = time.monotonic() + INTERVAL_SECONDS
+        for leftover in journal.directory.glob("*checkpoint*"):  # of a write that was killed
+            if leftover != self._path:
+                leftover.unlink()
+
+        is_recorded = journal.write(self._record)
+        self.box = config.box
+        if self.box and (self._record.spent_box == self._configured_box or (supervised and not is_recorded)):
+            log.warning("the configured box is applied only once: choose a target with `edge-tld select`")
+            self.box = None
+        self.target = None if self._record.retargeted else config.target
+
+    @property
+    def last_seen(self) -> float | None:
+        return self._record.last_seen
+
+    def resume(self) -> Tracker | None:
+        """The target of a run that crashed moments ago."""
+        from edge_tld.tracker import Tracker
+
+        taken = self._record.checkpointed
+        if taken is None or not 0 <= time.monotonic() - taken < MAX_AGE_SECONDS:
+            return None
+        try:
+            return Tracker.load(self._path)
+        except (OSError, ValueError) as error:
+            log.warning("cannot resume the target: %s", error)
+            return None
+
+    def invalidate(self) -> None:
+        """The target was replaced or dropped."""
+        with self._lock:
+            self._generation += 1
+            self._amend(checkpointed=None, last_seen=None, retargeted=True, spent_box=self._configured_box)
+        self._due = 0.0
+
+    def tick(self, pursuit: Pursuit) -> None:
+        """When a checkpoint is due, copy the model and leave the writing to another thread."""
+        now = time.monotonic()
+        if now >= self._due and (self._writing is None or self._writing.done()):
+            self._due = now + INTERVAL_SECONDS
+            snapshot = None if pursuit.tracker is None else pursuit.tracker.snapshot()
+            self._writing = self._writer.submit(self._write, snapshot, self._generation, now, pursuit.last_seen)
+
+    def finish(self) -> None:
+        """The run ends on purpose, and its target with it."""
+        with self._lock:
+            self._generation += 1
+            self._amend(running=False, checkpointed=None)
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        if not self._record.running:
+            self._path.unlink(missing_ok=True)
+
+    def _carried_over(self, earlier: Record | None, config: Config) -> Record:
+        now = time.monotonic()
+        setup = hashlib.sha256(repr((config.source, config.box, config.target)).encode()).hexdigest()
+        fresh = Record(boot=self._journal.boot, setup=setup, alive=now)
+        if earlier is None:
+            return fresh
+        # By hand, the same command long after a crash is a new wish. Under systemd it never is.
+        if earlier.running and earlier.setup == setup and (self.supervised or now - earlier.alive < MAX_AGE_SECONDS):
+            return earlier
+        return fresh.model_copy(update={"spent_box": earlier.spent_box}) if self.supervised else fresh
+
+    def _write(self, snapshot: Any, generation: int, taken: float, last_seen: float | None) -> None:
+        changes: dict[str, object] = {"alive": taken}
+        if snapshot is not None:
+            try:
+                write_target(self._path, snapshot)
+                changes |= {"checkpointed": taken, "last_seen": last_seen}
+            except OSError as error:
+                log.warning("cannot write a checkpoint to %s: %s", self._path, error.strerror)
+        with self._lock:
+            if generation == self._generation:
+                self._amend(**changes)
+
+    def _amend(self, **changes: object) -> None:
+        self._record = self._record.model_copy(update=changes)
+        self._journal.write(self._record)

@@ -1,0 +1,20 @@
+"""A progress bar for long files."""
+
+from __future__ import annotations
+
+from tqdm import tqdm
+
+from edge_tld.report import Report
+from edge_tld.tracking.frame import Frame
+
+
+class ProgressBar:
+    def __init__(self, frame_count: int | None) -> None:
+        self._bar = tqdm(total=frame_count, unit=" frames", delay=0.5, leave=False, dynamic_ncols=True)
+
+    def show(self, frame: Frame | None, report: Report) -> None:
+        self._bar.set_postfix_str(report.state, refresh=False)
+        self._bar.update()
+
+    def close(self) -> None:
+        self._bar.close()
