@@ -59,7 +59,7 @@ def _mavlink_sessions(
         from edge_tld.links.mavlink.session import MavlinkSession
         from edge_tld.links.mavlink.vehicle import Vehicle
     except ModuleNotFoundError as error:
-        raise ValueError(f"format=mavlink needs {error.name}: install edge-tld[mavlink]") from error
+        raise ValueError("format=mavlink needs pymavlink: install edge-tld[mavlink]") from error
     vehicle = Vehicle(settings.mavlink.system_id)
     for index, spec in enumerate(specs):
         yield MavlinkSession(spec, settings, submit, vehicle, video, to_autopilot=index == 0)
@@ -90,7 +90,8 @@ def _check_file(spec: LinkSpec, file: LogFile, opening: bytes, live: bool) -> No
         if live and not isinstance(error, _MISNAMED):
             return  # a full or failing disk must not ground the tracker
         raise ValueError(f"cannot write {spec.path}: {describe(error)}") from error
-    ours = opening.startswith(found.partition(b"\0")[0].partition(b"\n")[0])  # perhaps torn or zeroed by a power cut
+    first_line = found.partition(b"\n")[0]  # a power cut may have torn it, or left only zeros
+    ours = first_line and opening.startswith(first_line.rstrip(b"\0"))
     if found and not (live and ours):
         file.close()
         raise ValueError(f"{spec.path} already holds data: move it away, or name another output")

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 _BITS_PER_BYTE = 10  # with the start and stop bits
 _USABLE_SHARE = 0.8  # the rest is for changes of state and for replies
+_ROUNDING_SECONDS = 1e-9
 _COMMAND_BURST = 10
 _COMMANDS_PER_SECOND = 5
 
@@ -46,11 +47,11 @@ class Timer:
         self._due = -math.inf
 
     def due(self, now: float) -> bool:
-        ran_backwards = now < self._due - 2 * self._interval
-        if now < self._due and not ran_backwards:
+        lateness = now - self._due + _ROUNDING_SECONDS
+        if -2 * self._interval < lateness < 0:  # any earlier, and time has run backwards
             return False
-        on_schedule = -math.inf if ran_backwards else self._due + self._interval
-        self._due = max(on_schedule, now + self._interval / 2)
+        on_schedule = 0 <= lateness < 2 * self._interval
+        self._due = now + self._interval - (min(lateness, self._interval / 2) if on_schedule else 0)
         return True
 
     def expire(self) -> None:

@@ -18,7 +18,8 @@ _TICK_SECONDS = 0.05
 _HURRIED_TICK_SECONDS = 0.005  # while a message waits for the port
 _BLOCKED_SECONDS = 1.0
 _DRAIN_SECONDS = 0.35
-_REST_PER_SECOND_OF_READING = 9  # so a flood gets a tenth of the interpreter at most
+_REST_PER_SECOND_OF_READING = 5  # so that a flood gets about a sixth of the interpreter
+_LEAST_REST_SECONDS = 0.002  # lets a busy link be read in batches
 
 
 class PortLink:
@@ -132,14 +133,15 @@ class PortLink:
         hurried = self._blocked_since is not None and self._session.owes
         has_input = readable(port.fileno(), _HURRIED_TICK_SECONDS if hurried else _TICK_SECONDS)
         started = time.thread_time()
-        data = port.read() if has_input else b""
+        arrivals = port.read() if has_input else []
         with self._lock:
             now = time.monotonic()
-            if data:
+            for data in arrivals:
                 self._session.receive(data, now)
             self._flush(now)
         self._faults.note(self._fault(), now)
         if self._faults.settled:
             self._backoff.reset()
         if has_input:
-            time.sleep(min(_REST_PER_SECOND_OF_READING * (time.thread_time() - started), _TICK_SECONDS))
+            rest = _REST_PER_SECOND_OF_READING * (time.thread_time() - started)
+            time.sleep(min(max(rest, _LEAST_REST_SECONDS), _TICK_SECONDS))

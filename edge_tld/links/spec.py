@@ -36,7 +36,6 @@ class LinkSpec:
     baud: int | None = None
     rate: float | None = None  # reports a second; None for every one
     commands: bool = False
-    format_stated: bool = False
 
     def __str__(self) -> str:
         return self.text
@@ -73,7 +72,6 @@ def _parse(text: str) -> LinkSpec:
         baud=round(_number("baud", options.get("baud", "57600"), 1200, 4_000_000)) if transport == "serial" else None,
         rate=_number("rate", options["rate"], 0.01, 1000) if "rate" in options else usual_rate,
         commands=is_port and _choice(options, "commands", ("on", "off"), "on") == "on",
-        format_stated="format" in options,
     )
 
 

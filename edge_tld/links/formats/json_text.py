@@ -13,7 +13,7 @@ from edge_tld.report import Report
 from edge_tld.tracking.box import Box
 
 OPENING = f'{{"v": {VERSION}, "run": '.encode()
-USUAL_SIZE = 220
+USUAL_SIZE = 240
 
 
 class _Message(BaseModel):

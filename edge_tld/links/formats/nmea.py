@@ -18,6 +18,7 @@ USUAL_SIZE = 50
 _LARGEST_SIZE = 3 * WHOLE_FRAME  # fits a signed 16-bit integer
 _LARGEST_AGE = 9999
 _COUNTER_WRAP = 65536
+_REPORT_FIELDS = 9
 _SENTENCE = re.compile(rb"\$(?P<body>(?P<name>[A-Z]{5})(?P<numbers>(?:,\d{1,5})*))\*(?P<sum>[0-9A-Fa-f]{2})\s*")
 
 
@@ -52,6 +53,18 @@ def parse_sentence(line: bytes) -> tuple[str, list[int]]:
     if int(match["sum"], 16) != expected:
         raise ValueError(f"its checksum should be {expected:02X}")
     return match["name"].decode(), [int(number) for number in match["numbers"].split(b",")[1:]]
+
+
+def explain(line: bytes) -> str:
+    """A report sentence in words. Raises ValueError if it is none."""
+    name, numbers = parse_sentence(line)
+    if name != "PTLDR" or len(numbers) < _REPORT_FIELDS:
+        raise ValueError("not a report")
+    seq, target, state, confidence, age, *box = numbers[:_REPORT_FIELDS]
+    x, y, w, h = (number / WHOLE_FRAME for number in box)
+    state_name = STATES[state] if state < len(STATES) else f"state {state}"
+    where = f", centre {x:.1%} {y:.1%}, size {w:.1%} by {h:.1%}" if state_name == "tracking" else ""
+    return f"report {seq}, target {target}, {state_name}, confidence {confidence}%, {age} ms old{where}"
 
 
 def parse_command(line: bytes) -> Command:

@@ -7,17 +7,18 @@ from abc import ABC, abstractmethod
 
 from pymavlink.dialects.v20 import common as mav
 
-from edge_tld.links.mavlink.vehicle import CAMERA, Message, Vehicle
+from edge_tld.links.mavlink.vehicle import AUTOPILOT, CAMERA, Message, Vehicle
 from edge_tld.links.pacing import Outbox, Timer
 from edge_tld.links.settings import GimbalSettings, LensSettings, Mounting
 from edge_tld.report import Report
 
 STEERING_RATE = 20.0
-STEERING_SIZE = 42  # bytes in the longer of the two frames
+STEERING_SIZE = 46  # bytes in the longest of these frames
 
 _OLDEST_SECONDS = 0.3  # a control loop that is fed later than this oscillates
 _STOPS = 5  # zero rates are repeated, as any one message may be lost
 _LEAVE_UNCHANGED, _RELEASE_IF_OURS = -1, -3  # in MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE
+_LEVEL = mav.GIMBAL_MANAGER_FLAGS_ROLL_LOCK | mav.GIMBAL_MANAGER_FLAGS_PITCH_LOCK  # hold these against the horizon
 
 Ray = tuple[float, float]  # right and down, on a picture at unit distance from the lens
 
@@ -82,6 +83,7 @@ class Gimbal(Steering):
         self._steered_by: Report | None = None
         self._stop_timer = Timer(rate)
         self._claim_timer = Timer(1.0)
+        self._claimed = False
         self.restart()
 
     @property
@@ -96,7 +98,7 @@ class Gimbal(Steering):
 
     def hear_acknowledgement(self, ack: Message) -> None:
         if ack.command == mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE and ack.result == mav.MAV_RESULT_ACCEPTED:
-            self._in_control = self._steered_by is not None
+            self._in_control = self._claimed
 
     def take(self, now: float) -> list[Message]:
         report = self._outbox.take()
@@ -115,6 +117,7 @@ class Gimbal(Steering):
         gain = min(self._settings.gain, math.radians(self._settings.max_rate) / (math.hypot(pitch, yaw) or 1))
         messages = [self._rates(gain * pitch, gain * yaw)]
         if not self._in_control and self._claim_timer.due(now):  # once granted, the pilot may take it back
+            self._claimed = True
             messages.insert(0, self._configure(self._vehicle.system_id, CAMERA))
         return messages
 
@@ -122,16 +125,17 @@ class Gimbal(Steering):
         if not self._stops_left or not self._stop_timer.due(now):
             return []
         self._stops_left -= 1
-        if self._stops_left:
+        if self._stops_left or not self._claimed:  # on PX4, a release disturbs the pilot's own claim
             return [self._rates(0.0, 0.0)]
-        self._in_control = False
+        self._claimed = self._in_control = False
         self._claim_timer.expire()
         return [self._rates(0.0, 0.0), self._configure(_RELEASE_IF_OURS, _RELEASE_IF_OURS)]
 
     def _rates(self, pitch_rate: float, yaw_rate: float) -> Message:
-        return mav.MAVLink_gimbal_manager_set_pitchyaw_message(
-            self._vehicle.system_id, mav.MAV_COMP_ID_AUTOPILOT1, 0, 0, math.nan, math.nan, pitch_rate, yaw_rate
-        )
+        heading = self._vehicle.system_id, AUTOPILOT, _LEVEL, 0
+        if self._vehicle.firmware == mav.MAV_AUTOPILOT_PX4:  # which does not read GIMBAL_MANAGER_SET_PITCHYAW
+            return mav.MAVLink_gimbal_manager_set_attitude_message(*heading, [math.nan] * 4, 0, pitch_rate, yaw_rate)
+        return mav.MAVLink_gimbal_manager_set_pitchyaw_message(*heading, math.nan, math.nan, pitch_rate, yaw_rate)
 
     def _configure(self, system: int, component: int) -> Message:
         """Names who has primary control."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import select
 from typing import Protocol
 
+READ_SIZE = 512
+
 
 class Port(Protocol):
     """An open port. Nothing but `close` blocks, and OSError means that it must be opened again."""
@@ -20,8 +22,8 @@ class Port(Protocol):
 
     def write(self, messages: list[bytes], now: float) -> None: ...
 
-    def read(self) -> bytes:
-        """One datagram, or some bytes. Call it only when the port is readable."""
+    def read(self) -> list[bytes]:
+        """Datagrams or pieces of a stream, up to about READ_SIZE bytes. Call it only when the port is readable."""
 
     def close(self) -> None: ...
 

@@ -11,9 +11,8 @@ from pathlib import Path
 import serial
 
 from edge_tld.links.pacing import seconds_on_wire
-from edge_tld.links.transports.port import writable
+from edge_tld.links.transports.port import READ_SIZE, writable
 
-_READ_SIZE = 512
 _DRAIN_MARGIN_SECONDS = 0.2
 _REASONS = {
     errno.ENOENT: "no such port; is it plugged in?",
@@ -57,14 +56,14 @@ class SerialPort:
             self._unwritten = self._unwritten[written:]
             self._drained_by = now + seconds_on_wire(written, self._baud) + _DRAIN_MARGIN_SECONDS
 
-    def read(self) -> bytes:
+    def read(self) -> list[bytes]:
         try:
-            data = os.read(self.fileno(), _READ_SIZE)
+            data = os.read(self.fileno(), READ_SIZE)
         except BlockingIOError:
-            return b""
+            return []
         if not data:
             raise OSError("the port was unplugged, or another program is reading it")
-        return data
+        return [data]
 
     def close(self) -> None:
         with suppress(OSError, termios.error):

@@ -7,11 +7,13 @@ import socket
 from typing import Any
 
 from edge_tld.links.spec import Address
-from edge_tld.links.transports.port import writable
+from edge_tld.links.transports.port import READ_SIZE, writable
 
 LARGEST_DATAGRAM = 2048  # a longer one arrives cut short
 
 _SEND_BUFFER = 4096  # a few datagrams, so that a stalled radio cannot hoard old boxes
+_LISTENER_BUFFER = 4 << 20  # a recording is reported far faster than a camera
+_LEAST_COST = 32  # even an empty datagram is as much work as this many bytes
 _REFUSAL_SECONDS = 1.5  # a host says "port unreachable" only about once a second
 
 
@@ -23,6 +25,19 @@ def resolve(address: Address, family: int = socket.AF_UNSPEC) -> tuple[socket.Ad
         raise OSError(f"cannot find the host {address[0]}") from error
     best = min(found, key=lambda entry: entry[0] != socket.AF_INET)
     return best[0], best[4]
+
+
+def bound_socket(address: Address) -> socket.socket:
+    """A socket that hears anyone."""
+    family, local = resolve(address)
+    receiver = socket.socket(family, socket.SOCK_DGRAM)
+    try:
+        receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _LISTENER_BUFFER)
+        receiver.bind(local)
+    except OSError:
+        receiver.close()
+        raise
+    return receiver
 
 
 class UdpPort:
@@ -72,15 +87,20 @@ class UdpPort:
             return False
         return True
 
-    def read(self) -> bytes:
+    def read(self) -> list[bytes]:
+        datagrams = []
+        size = 0
         try:
-            data, sender = self._socket.recvfrom(LARGEST_DATAGRAM)
+            while size < READ_SIZE:
+                data, sender = self._socket.recvfrom(LARGEST_DATAGRAM)
+                size += max(len(data), _LEAST_COST)
+                if data and sender == self._peer:  # a stranger's may have come between `bind` and `connect`
+                    datagrams.append(data)
         except ConnectionRefusedError:
             self._refused_at = self._written_at
-            return b""
         except BlockingIOError:
-            return b""
-        return data if sender == self._peer else b""  # a stranger's may have come between `bind` and `connect`
+            pass
+        return datagrams
 
     def close(self) -> None:
         self._socket.close()
