@@ -31,7 +31,7 @@ def draw_report(bgr: np.ndarray, report: Report) -> None:
     A predicted box gets corners only, so that it differs from a tracked one by more than its colour.
     """
     height, width = bgr.shape[:2]
-    thickness = max(round(max(width, height) / 400), 1)
+    thickness = round(max(width, height) / 640 + 0.75)
     box = report.box or report.predicted
     if box is not None:
         frame_width, frame_height = report.frame_size or (width, height)

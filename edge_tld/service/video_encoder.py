@@ -25,13 +25,13 @@ START_SECONDS = 30.0  # GStreamer's first run scans its plugins
 _POLL_MS = 100
 
 
-def pipeline_words(settings: VideoSettings, size: tuple[int, int], descriptor: int) -> list[str]:
+def pipeline_words(settings: VideoSettings, size: tuple[int, int]) -> list[str]:
     width, height = size
     encoder = ENCODERS[settings.encoder].format(
         kbps=settings.bitrate_kbps, bps=1000 * settings.bitrate_kbps, fps=settings.fps
     )
     return (
-        f"fdsrc fd={descriptor} blocksize=65536"
+        "fdsrc blocksize=65536"
         f" ! rawvideoparse format=i420 width={width} height={height} framerate={settings.fps}/1 colorimetry=bt601"
         f" ! {encoder} ! rtph264pay config-interval=-1 pt=96"
         f" ! udpsink host={settings.host} port={settings.port} sync=false async=false"
@@ -44,14 +44,9 @@ class Encoder:
     def __init__(self, settings: VideoSettings, size: tuple[int, int]) -> None:
         self._started_by = time.monotonic() + START_SECONDS
         self.written = 0
-        reader, self._writer = os.pipe()
-        try:
-            self._pipeline = Pipeline(pipeline_words(settings, size, reader), [reader])
-        except OSError:
-            os.close(self._writer)
-            raise
-        finally:
-            os.close(reader)
+        self._pipeline = Pipeline(pipeline_words(settings, size), fed=True)
+        assert self._pipeline.stdin is not None
+        self._writer = self._pipeline.stdin.fileno()
         os.set_blocking(self._writer, False)
 
     def write(self, i420: np.ndarray, closing: threading.Event) -> None:
@@ -71,5 +66,4 @@ class Encoder:
         self.written += 1
 
     def close(self) -> None:
-        os.close(self._writer)
         self._pipeline.stop()

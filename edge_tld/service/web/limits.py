@@ -13,6 +13,7 @@ MAX_VIEWERS = 4
 MAX_STRANGERS = 16  # connections that have not yet been admitted as viewers
 MAX_STRANGER_BYTES = 16 * 1024
 MAX_MESSAGE_BYTES = 1024
+MAX_UNSENT_BYTES = 4 * 2**20  # more than the largest picture
 MAX_WAITING_COMMANDS = 4
 COMMAND_GAP = 0.1  # seconds; a selection costs the loop several frames' work
 GREETING_SECONDS = 5.0
@@ -68,6 +69,9 @@ def bounded_connections(strangers: dict[ServerConnection, int]) -> type[ServerCo
                     self.transport.abort()
                     return
             super().data_received(data)
+
+        def pause_writing(self) -> None:
+            self.transport.abort()  # MAX_UNSENT_BYTES are waiting, so the peer has stopped reading
 
         def connection_lost(self, exc: Exception | None) -> None:
             strangers.pop(self, None)

@@ -27,7 +27,8 @@ from edge_tld.service.web.viewer import Status, Viewer
 from edge_tld.tracking.frame import Frame
 
 log = logging.getLogger(__name__)
-# The library logs each bad request with a traceback, which would let a stranger fill the journal.
+# websockets logs each bad request, and asyncio each write to a peer that has gone: a stranger could fill the journal.
+logging.getLogger("asyncio").addFilter(lambda record: record.threadName != "web" or record.levelno > logging.WARNING)
 _SILENT = logging.Logger(f"{__name__}.protocol", logging.CRITICAL)
 
 _FILES = {
@@ -95,6 +96,7 @@ class WebPage:
             create_connection=limits.bounded_connections(self._strangers),
             process_request=self._answer,
             max_size=limits.MAX_MESSAGE_BYTES,
+            write_limit=limits.MAX_UNSENT_BYTES,
             open_timeout=limits.GREETING_SECONDS,
             ping_interval=5,
             ping_timeout=10,

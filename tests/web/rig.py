@@ -1,0 +1,131 @@
+"""A stand-in for the service's loop, which shows numbered frames and records the commands that come back."""
+
+import contextlib
+import json
+import queue
+import socket
+import threading
+import time
+
+import numpy as np
+from websockets.sync.client import connect
+
+from edge_tld import Box, Frame
+from edge_tld.report import Report
+from edge_tld.service.web.page import WebPage
+from edge_tld.service.web.settings import WebSettings
+
+PATIENCE = 30
+TOKEN = "correct+horse&battery/staple"
+BOX = Box(160, 120, 80, 60)
+BITS, BIT_PIXELS = 16, 16
+STATUS = {
+    "fps": 29.97,
+    "latency_ms": {"median": 3.14, "p99": 5.0, "worst": 9.0},
+    "memory_mb": 171.2,
+    "cpu_percent": 12.0,
+    "temperature_c": None,
+    "throttling": None,
+    "source_fault": None,
+    "links": [],
+}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.01)
+    return value
+
+
+def free_port(kind=socket.SOCK_STREAM):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def number_in(top_row):
+    """The frame's number, from the brightness along its top edge."""
+    return sum(1 << bit for bit in range(BITS) if top_row[bit * BIT_PIXELS + BIT_PIXELS // 2] > 127)
+
+
+class Loop(threading.Thread):
+    """Overwrites one buffer for every frame, as a camera does."""
+
+    def __init__(self, viewer):
+        super().__init__(daemon=True)
+        self.viewer = viewer
+        self.picture = np.full((480, 640, 3), (200, 120, 40), np.uint8)
+        self.state = "tracking"
+        self.delay = 0.0
+        self.frozen = self.ended = False
+        self.captured = []  # by frame number
+        self.start()
+
+    def run(self):
+        while not self.ended:
+            if not self.frozen:
+                self._show()
+            time.sleep(0.03)
+
+    def _show(self):
+        picture, state, number = self.picture, self.state, len(self.captured)
+        for bit in range(BITS):
+            picture[:BIT_PIXELS, bit * BIT_PIXELS : (bit + 1) * BIT_PIXELS] = 255 * (number >> bit & 1)
+        now = time.monotonic() - self.delay
+        self.captured.append(now)
+        box, predicted = BOX if state == "tracking" else None, BOX if state == "coasting" else None
+        report = Report(1, number, now, now, 1, state, 0.83, box, predicted, picture.shape[1::-1])
+        self.viewer.show(None if state == "no-video" else Frame(picture), report)
+        picture[:BIT_PIXELS] = 0
+
+    def close(self):
+        self.ended = True
+        self.join()
+        self.viewer.close()
+
+
+class Site:
+    def __init__(self, **settings):
+        self.settings = WebSettings(**{"enabled": True, "port": free_port(), **settings})
+        self.address = ("127.0.0.1", self.settings.port)
+        self.commands = queue.Queue()
+        self.refusal = None
+        self.answering = True
+        self.status = dict(STATUS)
+        self.page = WebPage(self.settings, self._submit, lambda: self.status)
+        self.loop = Loop(self.page)
+        wait_for(lambda: self.page.health().fault != "starting")
+
+    def _submit(self, command):
+        self.commands.put(command)
+        if self.answering:
+            command.reply(self.refusal)
+
+    def command(self):
+        return self.commands.get(timeout=PATIENCE)
+
+    @contextlib.contextmanager
+    def viewer(self, token="", **options):
+        url = f"ws://127.0.0.1:{self.settings.port}/live"
+        with connect(url, proxy=None, open_timeout=PATIENCE, close_timeout=0.2, **options) as connection:
+            connection.send(json.dumps({"token": token}))
+            yield connection
+
+    def close(self):
+        self.loop.close()
+
+
+def picture(connection):
+    connection.send('{"command": "next"}')
+    while isinstance(message := connection.recv(PATIENCE), str):
+        pass
+    header, _, jpeg = message.partition(b"\n")
+    return json.loads(header), jpeg
+
+
+def answer(connection):
+    while "error" not in (message := json.loads(connection.recv(PATIENCE))):
+        pass
+    return message["error"]

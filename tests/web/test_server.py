@@ -1,0 +1,252 @@
+"""The page's server, through real sockets."""
+
+import contextlib
+import http.client
+import json
+import random
+import socket
+import threading
+import time
+
+import cv2
+import numpy as np
+import psutil
+import pytest
+from pydantic import ValidationError
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.frames import Frame as SocketFrame
+from websockets.frames import Opcode
+
+from edge_tld import Box
+from edge_tld.commands import Save, Select, SelectPoint, Stop
+from edge_tld.service.web import limits
+from edge_tld.service.web.settings import WebSettings
+from tests.web.rig import PATIENCE, TOKEN, answer, number_in, picture, wait_for
+
+STOP = '{"command": "stop"}'
+
+
+def get(site, path="/", **headers):
+    with contextlib.closing(http.client.HTTPConnection(*site.address, timeout=PATIENCE)) as client:
+        client.request("GET", path, headers=headers)
+        response = client.getresponse()
+        response.read()
+        return response
+
+
+def closing_code(connection):
+    try:
+        while True:
+            connection.recv(PATIENCE)
+    except ConnectionClosed as closed:
+        return closed.rcvd and closed.rcvd.code
+
+
+def is_closed(peer):
+    try:
+        while peer.recv(4096):
+            pass
+    except ConnectionError:
+        pass
+    return True
+
+
+def test_the_default_is_off_and_on_loopback():
+    assert not WebSettings().enabled
+    assert WebSettings().host.is_loopback
+    assert WebSettings(host="LocalHost").host.is_loopback
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "192.168.4.1"])
+def test_leaving_loopback_needs_a_token(host):
+    with pytest.raises(ValidationError, match="needs a token"):
+        WebSettings(host=host)
+    assert TOKEN not in repr(WebSettings(host=host, token=TOKEN))
+
+
+@pytest.mark.parametrize("token", ["", "hunter2"])
+def test_a_short_token_is_refused_and_not_echoed(token):
+    with pytest.raises(ValidationError, match="16 to 128 characters") as refused:
+        WebSettings(token=token)
+    assert "hunter2" not in str(refused.value)
+
+
+def test_only_the_pages_own_files_are_served(site):
+    response = get(site, "/?from=bookmark")
+    assert (response.status, response.getheader("Content-Type")) == (200, "text/html; charset=utf-8")
+    assert "frame-ancestors 'none'" in response.getheader("Content-Security-Policy")
+    assert [get(site, path).status for path in ("/page.py", "/../page.py", "//etc/passwd")] == [404] * 3
+
+
+def test_other_hosts_are_refused(open_site):
+    site = open_site(names=["Drone.example"])
+    for host in ("localhost:9000", "[::1]:80", "drone.example", f"{socket.gethostname()}.local:8080"):
+        assert get(site, Host=host).status == 200
+    for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example", "[", ""):
+        assert get(site, Host=host).status == get(site, "/live", Host=host).status == 403
+
+
+@pytest.mark.parametrize("origin", ["http://other.example", "http://127.0.0.1:1", "null"])
+def test_other_origins_are_refused_even_with_the_token(open_site, origin):
+    with pytest.raises(InvalidStatus, match="403"), open_site(token=TOKEN).viewer(TOKEN, origin=origin):
+        pass
+
+
+@pytest.mark.parametrize("token", ["", TOKEN[:-1], TOKEN + "x", "é", None, "\ud800"])
+def test_a_wrong_token_sees_nothing_and_commands_nothing(open_site, token):
+    site = open_site(token=TOKEN)
+    with site.viewer(token) as stranger:
+        with contextlib.suppress(ConnectionClosed):
+            stranger.send(STOP)
+        with pytest.raises(ConnectionClosed, match="wrong token"):
+            stranger.recv(PATIENCE)
+    with site.viewer(TOKEN) as pilot:
+        assert picture(pilot)[1]
+    assert site.commands.empty()
+
+
+def test_each_picture_carries_its_own_capture_time(site):
+    with site.viewer() as viewer:
+        for _ in range(5):
+            header, jpeg = picture(viewer)
+            grey = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
+            assert header["seen_at"] == site.loop.captured[number_in(grey[8])]
+    assert (header["state"], header["box"], header["frame_size"]) == ("tracking", [160, 120, 80, 60], [640, 480])
+
+
+def test_pictures_are_made_only_when_asked_for(site):
+    with site.viewer() as viewer:
+        picture(viewer)
+        shown = len(site.loop.captured)
+        wait_for(lambda: len(site.loop.captured) > shown + 10)
+        assert site.page.health().sent == 1
+        assert picture(viewer)[0]["seen_at"] >= site.loop.captured[shown + 9]
+
+
+def test_commands_reach_the_loop_and_its_answers_come_back(site):
+    expected = [
+        ({"command": "select", "box": [0, 0.2, 0.3, 0.4], "seen_at": 5}, Select(Box(0, 0.2, 0.3, 0.4), True, 5)),
+        ({"command": "point", "point": [0.5, 1], "seen_at": 5.5}, SelectPoint(0.5, 1, seen_at=5.5)),
+        ({"command": "save", "name": "van"}, Save("van")),
+        ({"command": "stop"}, Stop()),
+    ]
+    with site.viewer() as viewer:
+        for (message, command), site.refusal in zip(expected, [None, "a flat patch"] * 2, strict=True):
+            viewer.send(json.dumps(message))
+            assert (site.command(), answer(viewer)) == (command, site.refusal)
+
+
+def test_bad_messages_change_nothing(site):
+    generator = random.Random(6)
+    whole = '{"command": "select", "box": [0.1, 0.1, 0.2, 0.2], "seen_at": 1.0}'
+    bad = [whole.replace("0.1", value, 1) for value in ("NaN", "1e999", "-0.1", "2", '"0.1"', "true", "null")]
+    bad += [whole.replace("1.0", "null"), whole.replace("1.0", "NaN"), "[" * 1000, '{"command": "reboot"}']
+    bad += [whole[:length] for length in range(len(whole))] + [generator.randbytes(40) for _ in range(50)]
+    with site.viewer() as viewer:
+        for message in bad:
+            viewer.send(message)
+            assert answer(viewer).startswith("bad message")
+        viewer.send("x" * (limits.MAX_MESSAGE_BYTES + 1))
+        assert closing_code(viewer) == 1009
+    assert site.commands.empty()
+
+
+def test_a_burst_of_commands_reaches_the_loop_one_at_a_time(site):
+    site.answering = False
+    with site.viewer() as viewer:
+        for _ in range(limits.MAX_WAITING_COMMANDS + 2):
+            viewer.send(STOP)
+        assert answer(viewer) == "too many commands at once"
+        unanswered = site.command()
+        assert site.commands.empty()
+    site.close()
+    unanswered.reply(None)  # an answer after the viewer has gone must not raise in the loop
+
+
+def test_viewers_are_limited_and_places_are_freed(site):
+    with contextlib.ExitStack() as stack:
+        viewers = [stack.enter_context(site.viewer()) for _ in range(limits.MAX_VIEWERS)]
+        assert all(picture(viewer)[1] for viewer in viewers)
+        with site.viewer() as extra:
+            assert closing_code(extra) == 1013
+    with site.viewer() as later:
+        assert picture(later)[1]
+
+
+def test_idle_connections_are_bounded_and_do_not_keep_the_pilot_out(site):
+    with site.viewer() as early, contextlib.ExitStack() as stack:
+        picture(early)
+        idle = []
+        for _ in range(2 * limits.MAX_STRANGERS):
+            idle.append(stack.enter_context(socket.create_connection(site.address, limits.GREETING_SECONDS - 1)))
+            time.sleep(0.005)
+        assert is_closed(idle[0])
+        with site.viewer() as late:
+            assert picture(late)[1]
+        assert picture(early)[1]
+
+
+def test_a_huge_request_or_noise_is_dropped_quietly(site, caplog):
+    padding = "".join(f"X-{index}: {'a' * 4000}\r\n" for index in range(10))
+    huge = f"GET / HTTP/1.1\r\nHost: localhost\r\n{padding}\r\n".encode()
+    for request in (huge, random.Random(1).randbytes(3000) + b"\r\n\r\n"):
+        with socket.create_connection(site.address, PATIENCE) as peer, contextlib.suppress(ConnectionError):
+            peer.sendall(request)
+            assert b"200 OK" not in peer.recv(100)
+    assert get(site).status == 200
+    assert not [record for record in caplog.records if record.levelname != "INFO"]
+
+
+def test_a_peer_that_vanishes_in_mid_flow_leaves_the_log_alone(site, caplog):
+    with site.viewer() as viewer:
+        picture(viewer)
+        viewer.socket.sendall(SocketFrame(Opcode.PING, b"").serialize(mask=True) * 300)
+        viewer.socket.shutdown(socket.SHUT_RDWR)
+    with site.viewer() as later:
+        assert picture(later)[1]
+    assert not [record for record in caplog.records if record.threadName == "web" and record.levelname != "INFO"]
+
+
+def test_a_viewer_that_asks_but_never_reads_is_dropped(open_site, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNSENT_BYTES", 100_000)
+    site = open_site()
+    site.loop.picture = np.random.default_rng(0).integers(0, 255, (480, 640, 3), np.uint8)
+    ask = SocketFrame(Opcode.TEXT, b'{"command": "next"}').serialize(mask=True)
+    with site.viewer(max_queue=1) as viewer, pytest.raises(ConnectionError):
+        wait_for(lambda: viewer.socket.sendall(ask))
+
+
+def test_a_flood_gets_only_its_share_of_the_processor(site):
+    (server,) = (thread for thread in threading.enumerate() if thread.name == "web")
+
+    def used():
+        return sum(sum(thread[1:]) for thread in psutil.Process().threads() if thread.id == server.native_id)
+
+    pongs = SocketFrame(Opcode.PONG, b"").serialize(mask=True) * 1000
+    with site.viewer() as viewer:
+        picture(viewer)
+        before, began = used(), time.monotonic()
+        while time.monotonic() < began + 2:
+            with contextlib.suppress(BlockingIOError):
+                pongs = pongs[(sent := viewer.socket.send(pongs, socket.MSG_DONTWAIT)) :] + pongs[:sent]
+            time.sleep(0.001)
+        share = (used() - before) / (time.monotonic() - began)
+        site.close()
+    assert 0 < share < 2 * limits.CPU_SHARE
+
+
+def test_a_busy_port_is_reported_and_retried(open_site):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        site = open_site(port=other.getsockname()[1])
+        assert "already in use" in site.page.health().fault
+    wait_for(lambda: site.page.health().fault is None)
+    assert get(site).status == 200
+
+
+def test_closing_with_connections_open_leaves_no_thread(site):
+    site.loop.frozen = True
+    with site.viewer() as viewer, socket.create_connection(site.address, PATIENCE):
+        viewer.send('{"command": "next"}')
+        viewer.recv(PATIENCE)
+        site.close()
+        assert not [thread for thread in threading.enumerate() if thread.name.startswith("web")]
