@@ -1,0 +1,1 @@
+"""Runs trackers over benchmark sequences, and measures them as the papers and the benchmarks do."""

@@ -1,0 +1,72 @@
+"""Means over groups of sequences: each folder, each attribute, and all of them."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import Literal, NamedTuple
+
+from edge_tld.evaluation.annotations import BenchmarkError, read_attributes
+from edge_tld.evaluation.measures import Score, combine
+from edge_tld.evaluation.runner import Run
+
+Kind = Literal["sequence", "folder", "attribute", "all"]
+
+
+class Row(NamedTuple):
+    kind: Kind
+    name: str
+    tracker: str
+    sequences: int
+    score: Score
+
+    @classmethod
+    def of(cls, run: Run) -> Row:
+        return cls("sequence", run.sequence.name, run.tracker, 1, run.score)
+
+    @property
+    def label(self) -> str:
+        return self.name if self.kind == "sequence" else f"{self.name} ({self.sequences})"
+
+
+def match_attributes(path: Path, names: Iterable[str]) -> dict[str, set[str]]:
+    """The attributes of those sequences that the file lists, by path, by name, or by name without a target number."""
+    listed: dict[str, set[str]] = defaultdict(set)
+    for name, attributes in read_attributes(path).items():
+        listed[_key(name)] |= attributes
+    matched = {}
+    for name in names:
+        own = PurePosixPath(name).name
+        keys = [key for key in map(_key, (name, own, re.sub(r"-\d+$", "", own))) if key in listed]
+        if keys:
+            matched[name] = listed[keys[0]]
+    if not matched:
+        raise BenchmarkError(f"{path} lists none of these sequences: write a line for each, as in 'Girl, SV, OCC'")
+    return matched
+
+
+def summarise(runs: list[Run], attributes: dict[str, set[str]]) -> list[Row]:
+    folders, by_attribute = defaultdict(list), defaultdict(list)
+    for run in runs:
+        folders[str(PurePosixPath(run.sequence.name).parent)].append(run)
+        for attribute in attributes.get(run.sequence.name, ()):
+            by_attribute[attribute].append(run)
+    return [
+        *_means("folder", folders if len(folders) > 1 else {}),
+        *_means("attribute", by_attribute),
+        *_means("all", {"all": runs}),
+    ]
+
+
+def _means(kind: Kind, groups: dict[str, list[Run]]) -> Iterable[Row]:
+    for name, runs in sorted(groups.items()):
+        for tracker in dict.fromkeys(run.tracker for run in runs):
+            scores = [run.score for run in runs if run.tracker == tracker]
+            yield Row(kind, name, tracker, len(scores), combine(scores))
+
+
+def _key(name: str) -> str:
+    """Lists write one sequence as Jogging-1, jogging.1 or Jogging_1."""
+    return re.sub(r"[-._\s]+", "-", name.casefold())
