@@ -23,7 +23,7 @@ def plot_curves(folder: Path, summary: list[Row]) -> None:
     for row in summary:
         groups["all" if row.kind == "all" else f"{row.kind}-{quote(row.name, safe='')[:100]}"].append(row)
     for name, rows in groups.items():
-        figure = Figure(figsize=(11, 4.5), layout="constrained")
+        figure = Figure(figsize=(11, 5.5), layout="constrained")
         figure.suptitle(rows[0].label, parse_math=False)
         precision, success = figure.subplots(1, 2)
         for index, (*_, tracker, _, score) in enumerate(rows):
@@ -33,8 +33,8 @@ def plot_curves(folder: Path, summary: list[Row]) -> None:
             success.plot(OVERLAP_LEVELS, score.success, style, label=label)
         _finish(precision, "Centre error threshold (pixels)", "Precision")
         _finish(success, "Overlap threshold", "Success rate")
-        precision.legend(title="[at 20 pixels]")
-        success.legend(title="[AUC, at 0.5]")
+        for axes, title in ((precision, "[at 20 pixels]"), (success, "[AUC, at 0.5]")):
+            axes.legend(title=title, loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, fontsize="small")
         _save(figure, folder / f"{name}.png")
 
 

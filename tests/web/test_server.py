@@ -200,7 +200,7 @@ def test_a_huge_request_or_noise_is_dropped_quietly(site, caplog):
 def test_a_peer_that_vanishes_in_mid_flow_leaves_the_log_alone(site, caplog):
     with site.viewer() as viewer:
         picture(viewer)
-        viewer.socket.sendall(SocketFrame(Opcode.PING, b"").serialize(mask=True) * 300)
+        viewer.socket.sendall(SocketFrame(Opcode.PING, b"").serialize(mask=True) * 300, socket.MSG_MORE)
         viewer.socket.shutdown(socket.SHUT_RDWR)
     with site.viewer() as later:
         assert picture(later)[1]
