@@ -115,12 +115,15 @@ def test_each_picture_carries_its_own_capture_time(site):
 
 
 def test_pictures_are_made_only_when_asked_for(site):
+    assert not site.page.watched
     with site.viewer() as viewer:
         picture(viewer)
         shown = len(site.loop.captured)
         wait_for(lambda: len(site.loop.captured) > shown + 10)
+        assert site.page.watched
         assert site.page.health().sent == 1
         assert picture(viewer)[0]["seen_at"] >= site.loop.captured[shown + 9]
+    wait_for(lambda: not site.page.watched)
 
 
 def test_commands_reach_the_loop_and_its_answers_come_back(site):

@@ -61,6 +61,10 @@ class WebPage:
         self._thread = threading.Thread(target=self._run, name="web", daemon=True)
         self._thread.start()
 
+    @property
+    def watched(self) -> bool:
+        return bool(self._viewers)
+
     def show(self, frame: Frame | None, report: Report) -> None:
         self._pictures.tap.offer(frame, report)
 
