@@ -72,8 +72,8 @@ class VideoStream:
             while picture is not None and picture.shape == first.shape and not self._closing.is_set():
                 encoder.write(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), self._closing)
                 self._sent += 1
-                if encoder.written == self._settings.fps:
-                    self._fault = None
+                if encoder.written >= self._settings.fps:  # it has lasted a second
+                    self._fault = encoder.send_failure
                     self._backoff.reset()
                 missed = max(int((time.monotonic() - due) / period) - 2, 0)
                 self._skipped += missed

@@ -23,6 +23,8 @@ ENCODERS = {
 STALL_SECONDS = 5.0
 START_SECONDS = 30.0  # GStreamer's first run scans its plugins
 _POLL_MS = 100
+_COMPLAINT_SECONDS = 2.0
+_SEND_FAILURE = "reason: Error sending message: "
 
 
 def pipeline_words(settings: VideoSettings, size: tuple[int, int]) -> list[str]:
@@ -44,10 +46,16 @@ class Encoder:
     def __init__(self, settings: VideoSettings, size: tuple[int, int]) -> None:
         self._started_by = time.monotonic() + START_SECONDS
         self.written = 0
-        self._pipeline = Pipeline(pipeline_words(settings, size), fed=True)
+        self._complaint, self._complained_at = "", -_COMPLAINT_SECONDS
+        self._pipeline = Pipeline(pipeline_words(settings, size), fed=True, on_line=self._note_send_failure)
         assert self._pipeline.stdin is not None
         self._writer = self._pipeline.stdin.fileno()
         os.set_blocking(self._writer, False)
+
+    @property
+    def send_failure(self) -> str | None:
+        """Why packets are not leaving, such as a network that is down. The child keeps trying."""
+        return self._complaint if time.monotonic() < self._complained_at + _COMPLAINT_SECONDS else None
 
     def write(self, i420: np.ndarray, closing: threading.Event) -> None:
         deadline = max(time.monotonic() + STALL_SECONDS, self._started_by)
@@ -67,3 +75,7 @@ class Encoder:
 
     def close(self) -> None:
         self._pipeline.stop()
+
+    def _note_send_failure(self, line: str) -> None:
+        if reason := line.partition(_SEND_FAILURE)[2]:
+            self._complaint, self._complained_at = reason, time.monotonic()

@@ -125,3 +125,14 @@ def test_a_missing_encoder_is_named(stream, monkeypatch):
     monkeypatch.setitem(video_encoder.ENCODERS, "x264", "nosuchenc")
     loop, _ = stream()
     assert "nosuchenc" in wait_for(lambda: loop.viewer.health().fault)
+
+
+def test_a_network_that_is_down_shows_as_a_fault_while_it_lasts(stream, tmp_path, monkeypatch):
+    # What udpsink prints with no route to its receiver, which loopback always has.
+    words = "client 127.0.0.1:5600, reason: Error sending message: Network is unreachable"
+    (tmp_path / "gst-launch-1.0").write_text(f"#!/bin/sh\necho '{words}'; exec cat >/dev/null\n")
+    (tmp_path / "gst-launch-1.0").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    loop, _ = stream(fps=4)
+    assert wait_for(lambda: loop.viewer.health().fault) == "Network is unreachable"
+    wait_for(lambda: loop.viewer.health().fault is None)
