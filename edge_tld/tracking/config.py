@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-PresetName = Literal["edge"]
+PresetName = Literal["edge", "lean"]
 PRESETS: tuple[str, ...] = get_args(PresetName)
 
 
@@ -17,6 +17,9 @@ class TrackerConfig(BaseModel):
 
     name: PresetName = "edge"
     coast_seconds: float = Field(0.5, ge=0, le=10)
+    failure_sigmas: float = Field(4.0, gt=0, le=10)  # λ of the KCF paper's equation 6
+    max_positives: int = Field(48, ge=2, le=1000)
+    max_negatives: int = Field(96, ge=2, le=1000)
 
     @classmethod
     def preset(cls, name: str, **changes: object) -> TrackerConfig:

@@ -1,4 +1,4 @@
-"""A picture in the caller's own memory, described so that kernels can read it in place."""
+"""A picture in the caller's own memory, and its pixel format."""
 
 from __future__ import annotations
 
@@ -16,9 +16,22 @@ class Frame:
     __slots__ = ("array", "format", "size")
 
     def __init__(self, array: np.ndarray, format: PixelFormat = "bgr", size: tuple[int, int] | None = None) -> None:
+        _check_array(array)
+        if format in ("i420", "nv12"):
+            size = _checked_yuv_size(array, size)
+        else:
+            size = array.shape[1], array.shape[0]
+            format = "grey" if array.ndim == 2 or array.shape[2] == 1 else format
+        if min(size) < MIN_SIDE or max(size) > MAX_SIDE:
+            raise ValueError(f"the frame is {size[0]}x{size[1]}: each side must be {MIN_SIDE} to {MAX_SIDE} pixels")
+        if array.dtype != np.uint8 and not (format == "grey" and array.dtype == np.uint16):
+            raise ValueError(
+                f"the frame holds {array.dtype} and must hold uint8 (or uint16, if grey): convert it with "
+                "cv2.normalize(frame, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)"
+            )
         self.array = array
-        self.format: PixelFormat = "grey" if format == "bgr" and array.shape[2:] in ((), (1,)) else format
-        self.size = size or (array.shape[1], array.shape[0])
+        self.format: PixelFormat = format
+        self.size: tuple[int, int] = size
 
     @classmethod
     def rgb(cls, array: np.ndarray) -> Frame:
@@ -33,3 +46,39 @@ class Frame:
     def nv12(cls, array: np.ndarray, size: tuple[int, int]) -> Frame:
         """(h * 3 / 2, stride), with U and V interleaved."""
         return cls(array, "nv12", size)
+
+    def to_bgr(self) -> np.ndarray:
+        """A new 8-bit BGR picture, for drawing."""
+        import cv2
+
+        array = self.array
+        if self.format in ("i420", "nv12"):
+            code = cv2.COLOR_YUV2BGR_I420 if self.format == "i420" else cv2.COLOR_YUV2BGR_NV12
+            return np.ascontiguousarray(cv2.cvtColor(array, code)[:, : self.size[0]])
+        if array.dtype == np.uint16:
+            array = cv2.normalize(array, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+        codes = {"grey": cv2.COLOR_GRAY2BGR, "rgb": cv2.COLOR_RGBA2BGR, "bgr": cv2.COLOR_BGRA2BGR}
+        return cv2.cvtColor(array, codes[self.format])
+
+
+def _check_array(array: np.ndarray) -> None:
+    if array is None:
+        raise ValueError("the frame is None: the camera or file gave no picture")
+    if not isinstance(array, np.ndarray):
+        raise ValueError(f"the frame is a {type(array).__name__} and must be a NumPy array: use numpy.asarray(frame)")
+    if array.size == 0:
+        raise ValueError(f"the frame is empty: its shape is {array.shape}")
+    if array.ndim != 2 and array.shape[2:] not in ((1,), (3,), (4,)):
+        raise ValueError(f"the frame's shape is {array.shape} and must be (h, w), (h, w, 1), (h, w, 3) or (h, w, 4)")
+
+
+def _checked_yuv_size(array: np.ndarray, size: tuple[int, int] | None) -> tuple[int, int]:
+    if size is None or len(size) != 2 or size[0] % 2 or size[1] % 2:
+        raise ValueError(f"a YUV420 frame needs size=(width, height), both even, not {size}")
+    width, height = int(size[0]), int(size[1])
+    if array.ndim != 2 or array.shape[0] != height * 3 // 2 or array.shape[1] < width or array.shape[1] % 2:
+        raise ValueError(
+            f"a {width}x{height} YUV420 frame has the shape ({height * 3 // 2}, stride), "
+            f"with an even stride of {width} or more, not {array.shape}"
+        )
+    return width, height

@@ -1,0 +1,1 @@
+"""Finding the target with no help from the frame before."""

@@ -1,0 +1,78 @@
+"""The ensemble classifier: ferns of pixel comparisons, each leaf scoring p / (p + n)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Ints3, Shorts, Shorts2, f32, index, kernel
+
+MARGIN = 2  # grey levels by which a pixel must be the brighter, so that noise does not decide
+FULL_LEAF = 40.0  # a leaf with this many samples starts to forget the oldest
+
+
+class Ferns:
+    """`pairs` holds (plane, row, column, other row, other column) for each comparison of each fern."""
+
+    def __init__(self, pairs: np.ndarray) -> None:
+        self.pairs = pairs
+        self._counts = np.zeros((2, len(pairs), 1 << pairs.shape[1]), np.float32)
+        self.leaves = np.zeros(self._counts.shape[1:], np.float32)
+
+    def learn(self, code: np.ndarray, positive: bool, threshold: float) -> None:
+        """Count a window only if its score is on the wrong side of the threshold."""
+        learn_mistake(code, positive, threshold, FULL_LEAF, self._counts, self.leaves)
+
+    def memory(self) -> dict[str, np.ndarray]:
+        return {"counts": self._counts, "leaves": self.leaves}
+
+
+def random_pairs(random: np.random.Generator, planes: list[list[int]], rows: int, columns: int) -> np.ndarray:
+    """A comparison of two distinct pixels of a window, on each of the planes listed for each fern."""
+    first = random.integers(rows * columns, size=np.shape(planes))
+    second = (first + random.integers(1, rows * columns, size=first.shape)) % (rows * columns)
+    return np.stack([np.array(planes), *np.divmod(first, columns), *np.divmod(second, columns)], -1).astype(np.int32)
+
+
+@kernel
+def encode_windows(tile: Bytes3, pairs: Ints3, margin: int, count: int, codes: Shorts2) -> None:
+    """The leaf that each fern reaches for the first `count` windows, numbered by their top left pixel."""
+    _, rows, columns = tile.shape
+    pixels = tile.reshape(-1)
+    for fern in range(len(pairs)):
+        codes[fern, :count] = 0
+        for bit in range(pairs.shape[1]):
+            plane = pairs[fern, bit, 0] * rows
+            first = (plane + pairs[fern, bit, 1]) * columns + pairs[fern, bit, 2]
+            second = (plane + pairs[fern, bit, 3]) * columns + pairs[fern, bit, 4]
+            for window in range(count):
+                lead = np.int16(np.int16(pixels[index(first + window)]) - np.int16(pixels[index(second + window)]))
+                codes[fern, window] = 2 * codes[fern, window] + (lead > np.int16(margin))
+
+
+@kernel
+def add_fern_scores(codes: Shorts2, leaves: Floats2, scores: Floats) -> None:
+    """Add the ferns' mean to the score of each window that is still in the running (not below -1)."""
+    share = f32(1) / f32(len(leaves))
+    for window in range(len(scores)):
+        if scores[window] >= f32(-1):
+            total = f32(0)
+            for fern in range(len(leaves)):
+                total += leaves[fern, np.uint16(codes[fern, window])]
+            scores[window] += total * share
+
+
+@kernel
+def learn_mistake(
+    code: Shorts, positive: bool, threshold: float, full: float, counts: Floats3, leaves: Floats2
+) -> None:
+    total = f32(0)
+    for fern in range(len(leaves)):
+        total += leaves[fern, code[fern]]
+    if (total <= threshold * f32(len(leaves))) == positive:
+        for fern in range(len(leaves)):
+            leaf = code[fern]
+            counts[1 if positive else 0, fern, leaf] += f32(1)
+            seen = counts[0, fern, leaf] + counts[1, fern, leaf]
+            leaves[fern, leaf] = counts[1, fern, leaf] / seen
+            for kind in range(2):
+                counts[kind, fern, leaf] *= min(full / seen, f32(1))

@@ -1,0 +1,1 @@
+"""What the tracker sees: patches, gradients, texture and colour."""

@@ -1,0 +1,1 @@
+"""Following the target from one frame to the next."""

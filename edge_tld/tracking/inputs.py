@@ -1,0 +1,62 @@
+"""The door: whatever a caller passes is checked and made uniform here, before the tracker changes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_tld.tracking.box import Box
+from edge_tld.tracking.features.patch import sample_grey
+from edge_tld.tracking.features.picture import Picture
+
+BoxLike = Sequence[float] | np.ndarray
+MIN_BOX_SIDE = 4.0
+MAX_ASPECT = 64.0
+LEAST_VISIBLE = 0.25
+LEAST_CONTRAST = 2.0  # grey levels, from the darkest to the brightest
+FRAME_SECONDS = 1 / 30
+
+
+def checked_box(values: BoxLike, picture: Picture) -> Box:
+    try:
+        box = Box(*np.asarray(values, float).reshape(4).tolist())
+    except (TypeError, ValueError):
+        raise ValueError(f"a box is four numbers (x, y, w, h), not {values!r:.80}") from None
+    name = f"the box ({box.x:g}, {box.y:g}, {box.w:g}, {box.h:g})"
+    frame = f"the {picture.width}x{picture.height} frame"
+    if not all(map(math.isfinite, box)):
+        raise ValueError(f"{name} is not finite")
+    if min(box.w, box.h) < MIN_BOX_SIDE:
+        raise ValueError(f"{name} is too small: its width and height must be {MIN_BOX_SIDE:g} pixels or more")
+    if box.w > 2 * picture.width or box.h > 2 * picture.height:
+        raise ValueError(f"{name} is too large: it is over twice as wide or high as {frame}")
+    if max(box.w / box.h, box.h / box.w) > MAX_ASPECT:
+        raise ValueError(f"{name} is a sliver: one side is over {MAX_ASPECT:g} times the other")
+    visible = box.intersection(Box(0, 0, picture.width, picture.height))
+    if visible.w * visible.h < LEAST_VISIBLE * box.w * box.h:
+        raise ValueError(f"{name} lies outside {frame}: at least a quarter of it must be inside")
+    patch = np.empty((48, 48), np.float32)
+    sample_grey(picture.memory, picture.layout, *visible.scaled(1.2), patch)  # an outline is enough to follow
+    if np.ptp(patch) < LEAST_CONTRAST:
+        raise ValueError(f"{name} is flat: there is no contrast in or around it to follow")
+    return box
+
+
+def checked_timestamp(timestamp: float | None) -> float | None:
+    try:
+        if timestamp is None:
+            return None
+        if math.isfinite(timestamp):
+            return float(timestamp)
+    except TypeError:
+        pass
+    raise ValueError(f"a timestamp is a finite number of seconds, not {timestamp!r:.80}")
+
+
+def interval(previous: float | None, timestamp: float | None) -> float:
+    """Seconds between two frames: a usual frame's if the clock is missing, stands still or runs backwards."""
+    if previous is None or timestamp is None or timestamp <= previous:
+        return FRAME_SECONDS
+    return timestamp - previous

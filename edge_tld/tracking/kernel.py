@@ -1,0 +1,81 @@
+"""The one compile policy.
+
+A kernel is compiled when its module is imported, for the types in its annotations and no others,
+so none can first compile in the middle of a run.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
+
+import numba
+import numpy as np
+from numba import types
+
+from edge_tld.tracking import kernel_cache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+f32 = np.float32  # a bare literal is float64, which would halve the lanes of the loop that it is in
+index = np.uint64  # an unsigned index needs no check for wrapping, which would stop a loop from vectorising
+
+Floats = Annotated[np.ndarray, types.float32[::1]]
+Floats2 = Annotated[np.ndarray, types.float32[:, ::1]]
+Floats3 = Annotated[np.ndarray, types.float32[:, :, ::1]]
+Spectrum = Annotated[np.ndarray, types.complex64[:, ::1]]
+Spectra = Annotated[np.ndarray, types.complex64[:, :, ::1]]
+Bytes = Annotated[np.ndarray, types.uint8[::1]]
+Bytes2 = Annotated[np.ndarray, types.uint8[:, ::1]]
+Bytes3 = Annotated[np.ndarray, types.uint8[:, :, ::1]]
+Shorts = Annotated[np.ndarray, types.int16[::1]]
+Shorts2 = Annotated[np.ndarray, types.int16[:, ::1]]
+Ints = Annotated[np.ndarray, types.int32[::1]]
+Ints2 = Annotated[np.ndarray, types.int32[:, ::1]]
+Ints3 = Annotated[np.ndarray, types.int32[:, :, ::1]]
+Memory = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
+Layout = Annotated[np.ndarray, types.int64[:, ::1]]
+
+_SCALARS = {float: types.float32, int: types.int64, bool: types.boolean}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": True}  # inputs are bytes and checked boxes: no NaN
+
+
+def helper(function: Function) -> Function:
+    """A piece of a kernel, compiled into its callers."""
+    return cast(Function, numba.njit(function, forceinline=True, no_cfunc_wrapper=True, **_OPTIONS))
+
+
+def kernel(function: Function) -> Function:
+    """Compile now, or load from the cache."""
+    if numba.config.DISABLE_JIT:
+        return function
+    hints = get_type_hints(function, include_extras=True)
+    signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for name, hint in hints.items() if name != "return")
+    dispatcher = numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS)
+    _use_cache(dispatcher)
+    try:
+        dispatcher.compile(signature)
+    except (EOFError, pickle.UnpicklingError):  # a power cut can leave a cache file empty or short
+        dispatcher.recompile()
+        dispatcher.compile(signature)
+    except OSError:  # a full disk: the kernel is compiled all the same, and only the next start is slow
+        dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return cast(Function, dispatcher)
+
+
+def _use_cache(dispatcher: Any) -> None:
+    directory = kernel_cache.cache_directory()
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return
+    if os.access(directory, os.W_OK):
+        # The setting is global, and the host program may have kernels of its own.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(directory)
+        try:
+            dispatcher.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = theirs

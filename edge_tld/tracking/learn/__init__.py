@@ -1,0 +1,1 @@
+"""What the tracker remembers of the target and of everything else."""

@@ -1,0 +1,95 @@
+"""The object model: a capped set of vectors of the target, another of everything else, and their nearest neighbours."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_tld.tracking.kernel import Bytes, Bytes2, Ints, Ints2, kernel
+
+SETTLED = 15  # frames that a positive must have survived to count as conservative
+_ADDED, _MATCHED = range(2)
+_EMPTY = -1
+_FAR = 1 << 17
+
+
+class Match(NamedTuple):
+    """Distances to the nearest positive, the nearest settled positive and the nearest negative."""
+
+    positive: float
+    settled: float
+    negative: float
+
+    @property
+    def relative(self) -> float:
+        """TLD's relative similarity: over one half if the target is nearer than anything else."""
+        return self.negative / (self.negative + self.positive + 1e-9)
+
+    @property
+    def conservative(self) -> float:
+        return self.negative / (self.negative + self.settled + 1e-9)
+
+
+class ObjectModel:
+    """When a set is full, the sample that has gone longest without being anyone's nearest is dropped.
+
+    The first positive, which the user chose, is never dropped.
+    """
+
+    def __init__(self, size: int, positives: int, negatives: int) -> None:
+        self._vectors = np.zeros((positives + negatives, size), np.uint8)
+        self._stamps = np.full((2, positives + negatives), _EMPTY, np.int32)
+        self._split = positives
+        self._clock = np.zeros(1, np.int32)  # frames that taught something
+
+    def tick(self) -> None:
+        self._clock[0] += 1
+
+    def match(self, vector: np.ndarray) -> Match:
+        return Match(*nearest(self._vectors, self._stamps, self._split, self._clock, SETTLED, vector))
+
+    def add(self, vector: np.ndarray, positive: bool) -> None:
+        if positive:
+            first = int(self._stamps[_ADDED, 0] != _EMPTY)
+            slot = first + int(self._stamps[_MATCHED, first : self._split].argmin())
+        else:
+            slot = self._split + int(self._stamps[_MATCHED, self._split :].argmin())
+        self._vectors[slot] = vector
+        self._stamps[:, slot] = self._clock[0]
+
+    def retract(self, frames: int) -> None:
+        """Drop the positives of the last few frames, which may show whatever has just hidden the target."""
+        stamps = self._stamps[:, 1 : self._split]
+        stamps[:, stamps[_ADDED] > max(self._clock[0] - frames, 0)] = _EMPTY
+
+    def memory(self) -> dict[str, np.ndarray]:
+        return {"vectors": self._vectors, "stamps": self._stamps, "clock": self._clock}
+
+
+@kernel
+def nearest(
+    vectors: Bytes2, stamps: Ints2, split: int, clock: Ints, settled_age: int, vector: Bytes
+) -> tuple[float, float, float]:
+    """Mean absolute differences for a `Match`. The nearest of each set is stamped as matched now."""
+    positive = settled = negative = _FAR
+    best_positive = best_negative = _EMPTY
+    for slot in range(len(vectors)):
+        if stamps[_ADDED, slot] == _EMPTY:
+            continue
+        distance = np.int32(0)
+        for item in range(len(vector)):
+            distance = np.int32(distance + abs(np.int32(np.int32(vectors[slot, item]) - np.int32(vector[item]))))
+        if slot >= split:
+            if distance < negative:
+                negative, best_negative = distance, slot
+        else:
+            if distance < positive:
+                positive, best_positive = distance, slot
+            if stamps[_ADDED, slot] <= max(clock[0] - settled_age, 0):
+                settled = min(settled, distance)
+    for slot in (best_positive, best_negative):
+        if slot != _EMPTY:
+            stamps[_MATCHED, slot] = clock[0]
+    size = np.float32(len(vector))
+    return np.float32(positive) / size, np.float32(settled) / size, np.float32(negative) / size

@@ -1,0 +1,1 @@
+"""Deciding what is the target: the verifier, and the integrators that join follower and detector."""
