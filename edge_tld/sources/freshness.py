@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-STALE_SECONDS = 0.4
+LATE_SECONDS = 0.4  # a frame older than this is never handed over
 
 
 class Backlog:
@@ -22,7 +22,7 @@ class Backlog:
     def holds(self, arrival: float) -> bool:
         """Whether the frame that arrived now is part of such a burst."""
         gap, self._last = 0.0 if self._last is None else arrival - self._last, arrival
-        if self._period and gap > max(STALE_SECONDS, 3 * self._period):
+        if self._period and gap > max(LATE_SECONDS, 3 * self._period):
             self._draining_until = arrival + self._LONGEST
             self._period *= 1.2  # in case the camera has slowed for good
         elif gap > 0.7 * self._period or arrival > self._draining_until:

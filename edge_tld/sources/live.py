@@ -11,7 +11,7 @@ from collections.abc import Callable
 from edge_tld.backoff import Backoff
 from edge_tld.sources.base import Capture, SourceError
 from edge_tld.sources.cameras.base import Camera, Slot
-from edge_tld.sources.freshness import STALE_SECONDS, Backlog, Repeats
+from edge_tld.sources.freshness import LATE_SECONDS, Backlog, Repeats
 
 log = logging.getLogger(__name__)
 
@@ -60,12 +60,12 @@ class LiveSource:
             capture, self._newest = self._newest, None
             now = time.monotonic()
             if capture is not None:
-                if now - capture.captured < STALE_SECONDS:
+                if now - capture.captured < LATE_SECONDS:
                     self._ready, self._lent = self._lent, self._ready
                     return capture
                 self.dropped += 1
             # Judged here, because the camera's thread may be stuck inside a driver.
-            if self.fault is None and self._last_frame is not None and now - self._last_frame > STALE_SECONDS:
+            if self.fault is None and self._last_frame is not None and now - self._last_frame > LATE_SECONDS:
                 self._fail(self._symptom)
         # Counted in time spent waiting, so that a process that was itself paused does not blame the driver.
         self._waited_in_vain += timeout
@@ -97,7 +97,7 @@ class LiveSource:
             now, self._waited_in_vain = time.monotonic(), 0.0
             if capture is None:
                 pass
-            elif backlog.holds(now) or now - capture.captured > STALE_SECONDS:
+            elif backlog.holds(now) or now - capture.captured > LATE_SECONDS:
                 self._discard("frames are arriving too late")
             elif self._sensor and repeats.holds(capture.frame.array[: capture.frame.size[1]]):
                 self._discard("the picture is frozen")

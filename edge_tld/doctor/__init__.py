@@ -1,0 +1,1 @@
+"""The checks of `edge-tld doctor`. They change nothing, and open no serial port."""

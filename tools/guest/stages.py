@@ -1,0 +1,176 @@
+"""Runs inside the guest of run.sh, as root: one stage for each boot."""
+
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+import tty
+from pathlib import Path
+
+PYTHON = "/opt/edge-tld/current/bin/python"
+CONFIG = Path("/etc/edge-tld/edge-tld.toml")
+FRAMES = Path("/opt/frames")
+VIRTUAL_CAMERA = Path("/usr/share/libcamera/pipeline/virtual/virtual.yaml")
+AS_PILOT = "runuser -u pilot --"
+EDITED_CONFIG = """
+source = "{source}"
+outputs = ["udp://127.0.0.1:5005", "serial:///dev/ttyS1?baud=115200", "serial:///dev/ttyUSB0?baud=115200"]
+[web]
+enabled = true
+"""
+CAMERA_DESCRIPTION = f"""%YAML 1.1
+---
+"cam0":
+  supported_formats:
+  - width: 640
+    height: 480
+    frame_rates: [30]
+  frames:
+    path: {FRAMES}/
+"""
+# The virtual camera keeps its frames in memory, so it gets a short stretch of the scene, there and back.
+DRAW_FRAMES = f"""
+import cv2, json
+from edge_tld.sources.scene import Scene
+scene, indices = Scene(), [*range(20), *range(20, 0, -1)]
+for number, index in enumerate(indices):
+    cv2.imwrite(f"{FRAMES}/{{number}}.jpg", scene.frame(index))
+print(json.dumps([scene.truth(index) for index in indices]))
+"""
+
+
+def say(text):
+    print(f"[{time.monotonic():5.0f} s] {text}")
+
+
+def shell(command, check=True):
+    say(f"$ {command}")
+    done = subprocess.run(command, shell=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    print("\n".join(line[:200] for line in done.stdout.splitlines()[-25:]))
+    assert not (check and done.returncode), f"exit status {done.returncode}"
+    return done
+
+
+def unit(key):
+    return subprocess.check_output(["systemctl", "show", "--value", "-p", key, "edge-tld"], text=True).strip()
+
+
+class Receiver:
+    def __init__(self):
+        self._socket = socket.socket(type=socket.SOCK_DGRAM)
+        self._socket.bind(("127.0.0.1", 5005))
+
+    def wait(self, state, other_than_run=None, seconds=180):
+        """The next report in this state that was made from now on."""
+        start = time.monotonic()
+        while select.select([self._socket], [], [], max(start + seconds - time.monotonic(), 0))[0]:
+            report = json.loads(self._socket.recv(4096))
+            if report["time"] > start and report["state"] == state and report["run"] != other_than_run:
+                return report
+            if time.monotonic() > start + seconds:
+                break
+        raise TimeoutError(f"no {state} report in {seconds} s")
+
+
+def expect_target(receiver, truth):
+    """Boxes must stay on the target, and move as it does."""
+    reports = [receiver.wait("tracking") for _ in range(100)]
+    for axis in (0, 1):
+        true = [box[axis] + box[axis + 2] / 2 for box in truth]
+        seen = [report["box"][axis] + report["box"][axis + 2] / 2 for report in reports]
+        say(f"centre {'xy'[axis]}: {min(seen):.0f} to {max(seen):.0f}; truly {min(true):.0f} to {max(true):.0f}")
+        assert min(true) - 12 < min(seen) < max(seen) < max(true) + 12
+        assert max(seen) - min(seen) > (max(true) - min(true)) / 2
+
+
+def expect_tracking_line(port):
+    with open(os.open(port, os.O_RDONLY | os.O_NOCTTY), "rb", buffering=0) as wire:
+        tty.setraw(wire)
+        for _ in range(100):
+            assert select.select([wire], [], [], 60)[0], f"{port} is silent"
+            if (line := wire.readline().decode()).startswith("$PTLDR") and line.split(",")[3] == "1":
+                return say(f"{port}: {line.strip()}")
+    raise AssertionError(f"no box on {port}")
+
+
+def install():
+    shell("useradd --create-home pilot && useradd stranger")
+    shell("SUDO_USER=pilot /checkout/tools/install.sh")
+    say(f"with no camera: {Receiver().wait('no-video')}")
+    FRAMES.mkdir()
+    Path("/opt/truth.json").write_bytes(subprocess.check_output([PYTHON, "-c", DRAW_FRAMES]))
+    VIRTUAL_CAMERA.parent.mkdir(parents=True, exist_ok=True)
+    VIRTUAL_CAMERA.write_text(CAMERA_DESCRIPTION)
+    CONFIG.write_text(EDITED_CONFIG.format(source="csi"))
+
+
+def check():
+    receiver, truth = Receiver(), json.loads(Path("/opt/truth.json").read_text())
+    say(f"after the reboot: {receiver.wait('idle')}")
+    assert unit("NRestarts") == "0"
+    shell("systemd-analyze security edge-tld | tail -n 1")
+    assert shell("runuser -u stranger -- edge-tld stop", check=False).returncode == 1
+    shell(f"{AS_PILOT} edge-tld select {','.join(f'{value:.0f}' for value in truth[12])}")
+    expect_target(receiver, truth)
+    expect_tracking_line("/dev/ttyS2")
+
+    say("plugging the USB serial adapter in")
+    shell("modprobe ftdi_sio && udevadm settle")
+    expect_tracking_line("/dev/ttyS3")
+    shell(f"{AS_PILOT} edge-tld status")
+    shell(f"{AS_PILOT} edge-tld doctor")
+    assert "in use" in shell("edge-tld doctor --source csi", check=False).stdout
+    assert "console" in shell("edge-tld doctor --source demo --output serial:///dev/ttyS0", check=False).stdout
+
+    say("freezing the process")
+    run = receiver.wait("tracking")["run"]
+    os.kill(int(unit("MainPID")), signal.SIGSTOP)
+    say(f"back on its target: {receiver.wait('tracking', other_than_run=run)}")
+    assert unit("NRestarts") == "1"
+    expect_target(receiver, truth)
+
+    say("an upgrade that fails")
+    process = unit("MainPID")
+    assert shell("PIP_FIND_LINKS=/nowhere /checkout/tools/install.sh", check=False).returncode
+    assert unit("MainPID") == process
+    receiver.wait("tracking")
+
+    shell("systemctl stop edge-tld")
+    assert (unit("Result"), unit("ExecMainStatus")) == ("success", "0")
+    try:
+        other_sources(receiver)
+    finally:
+        CONFIG.write_text(EDITED_CONFIG.format(source="csi"))
+
+
+def other_sources(receiver):
+    CONFIG.write_text(EDITED_CONFIG.format(source="gst:videotestsrc is-live=true"))
+    shell("systemctl restart edge-tld")
+    say(f"from GStreamer, inside the unit's sandbox: {receiver.wait('idle')}")
+
+    CONFIG.write_text(EDITED_CONFIG.format(source="/dev/video7"))
+    shell("systemctl restart edge-tld")
+    receiver.wait("no-video")
+    shell("modprobe vivid node_types=0x1 vid_cap_nr=7")
+    say(f"from the kernel's virtual webcam, plugged in late: {receiver.wait('idle')}")
+
+
+def uninstall():
+    shell("/checkout/tools/install.sh --uninstall")
+    assert CONFIG.exists()
+    assert not Path("/opt/edge-tld").exists()
+    assert shutil.which("edge-tld") is None
+    assert unit("LoadState") == "not-found"
+
+
+if __name__ == "__main__":
+    try:
+        {"install": install, "check": check, "uninstall": uninstall}[sys.argv[1]]()
+    finally:
+        subprocess.run("journalctl --boot --unit edge-tld --no-pager --output short-monotonic | tail -n 70", shell=True)
+    print(f"\nPASSED {sys.argv[1]}")
