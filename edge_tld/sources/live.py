@@ -38,7 +38,7 @@ class LiveSource:
         self.fault: str | None = None
         self._name = name
         self._open_camera = open_camera
-        self._sensor = sensor
+        self._repeats = Repeats() if sensor else None
         self._filling, self._ready, self._lent = Slot(), Slot(), Slot()
         self._newest: Capture | None = None
         self._changed = threading.Condition()
@@ -89,7 +89,7 @@ class LiveSource:
             self._closing.wait(self._backoff.next_delay())
 
     def _relay(self, camera: Camera) -> None:
-        backlog, repeats = Backlog(), Repeats()
+        backlog = Backlog()
         self._symptom = _SILENT
         deadline = time.monotonic() + FIRST_FRAME_SECONDS
         while not self._closing.is_set():
@@ -99,7 +99,7 @@ class LiveSource:
                 pass
             elif backlog.holds(now) or now - capture.captured > LATE_SECONDS:
                 self._discard("frames are arriving too late")
-            elif self._sensor and repeats.holds(capture.frame.array[: capture.frame.size[1]]):
+            elif self._repeats and self._repeats.holds(capture.frame.array[: capture.frame.size[1]]):
                 self._discard("the picture is frozen")
             else:
                 self.frame_rate = camera.frame_rate

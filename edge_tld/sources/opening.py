@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def open_source(name: str, camera: CameraSettings, realtime: bool = False) -> So
 
 
 def _open_recording(name: str) -> Recording:
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
     try:
         if not name or not path.exists():
             raise SourceError(

@@ -34,23 +34,21 @@ class VideoFile:
         self.frame_rate = rate if 0 < rate <= 1000 else USUAL_FRAME_RATE
         self.frame_count = int(count) if count > 0 else None
         self._frames_read = 0
+        self._damaged = 0  # frames to step over before the one that the decoder holds
         self._position = -1 / self.frame_rate
         self._picture: np.ndarray | None = None
 
     def step(self) -> float:
-        # A damaged frame fails just as the end does, but is followed by good ones.
-        damaged = next((tries for tries in range(_MOST_DAMAGED_IN_A_ROW) if self._video.grab()), None)
-        if damaged is None:
-            self._check_complete()
-            raise EOFError
+        self._damaged = self._damaged - 1 if self._damaged else self._grab()
         stamped = self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        self._position = stamped if stamped > self._position else self._position + 1 / self.frame_rate
+        is_usable = stamped > self._position and not self._damaged
+        self._position = stamped if is_usable else self._position + 1 / self.frame_rate
         self._frames_read += 1
-        if damaged:
-            log.warning("%s: skipped damaged video before %.2f s", self._path, self._position)
         return self._position
 
     def decode(self) -> Frame | None:
+        if self._damaged:
+            return None
         decoded, picture = self._video.retrieve(self._picture)
         if not decoded:
             return None
@@ -59,6 +57,16 @@ class VideoFile:
 
     def close(self) -> None:
         self._video.release()
+
+    def _grab(self) -> int:
+        """Returns how many frames were damaged. One fails just as the end does, but is followed by good ones."""
+        damaged = next((tries for tries in range(_MOST_DAMAGED_IN_A_ROW) if self._video.grab()), None)
+        if damaged is None:
+            self._check_complete()
+            raise EOFError
+        if damaged:
+            log.warning("%s: skipped damaged video after frame %d", self._path, self._frames_read)
+        return damaged
 
     def _check_complete(self) -> None:
         if self._frames_read == 0:

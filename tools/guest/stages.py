@@ -89,7 +89,7 @@ def expect_target(receiver, truth):
 
 
 def expect_tracking_line(port):
-    with open(os.open(port, os.O_RDONLY | os.O_NOCTTY), "rb", buffering=0) as wire:
+    with os.fdopen(os.open(port, os.O_RDONLY | os.O_NOCTTY), "rb", buffering=0) as wire:
         tty.setraw(wire)
         for _ in range(100):
             assert select.select([wire], [], [], 60)[0], f"{port} is silent"

@@ -21,7 +21,9 @@ from edge_tld.sources.limits import check_size
 from edge_tld.sources.settings import CameraSettings
 from edge_tld.tracking.frame import Frame
 
-_SINK = "edge_tld_sink"
+_TAIL = "! identity name=tld_end0 ! queue name=tld_end1 leaky=downstream max-size-buffers=1 ! fdsink name=tld_end2"
+# gst-launch now and then omits a pad's caps when two threads report at once, so those of any of these will do.
+_CAPS = re.compile(r":tld_end\d\.GstPad:\w+: caps = video/x-raw(.*)")
 _PIPE_BYTES = 2**18  # fewer wake-ups than the default, and still less than one 640x480 frame
 # videoconvert passes these formats through, and `identity` holds a file or generator to its own frame rate.
 _CONVERT = "! videoconvert ! video/x-raw,format={NV12,GRAY8,GRAY16_LE} ! identity sync=true"
@@ -80,9 +82,9 @@ class PipelineCamera:
         self._pipe, childs_end = os.pipe()
         with contextlib.suppress(PermissionError):
             fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-        sink = f"! queue leaky=downstream max-size-buffers=1 ! fdsink name={_SINK} fd={childs_end} sync=false"
+        words = [*words, *_TAIL.split(), f"fd={childs_end}", "sync=false"]
         try:
-            self._pipeline = Pipeline([*words, *sink.split()], descriptors=[childs_end], on_line=self._note_caps)
+            self._pipeline = Pipeline(words, descriptors=[childs_end], on_line=self._note_caps)
         except OSError:
             os.close(self._pipe)
             raise
@@ -121,9 +123,8 @@ class PipelineCamera:
         self._pipeline.stop()
 
     def _note_caps(self, line: str) -> None:
-        _, found, caps = line.partition(f":{_SINK}.GstPad:sink: caps = video/x-raw")
-        if found:
-            old, new = self._layout, Layout.from_caps(caps)
+        if found := _CAPS.search(line):
+            old, new = self._layout, Layout.from_caps(found[1])
             if old is None:
                 self._layout = new
             elif (old.format, old.width, old.height) != (new.format, new.width, new.height):
