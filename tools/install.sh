@@ -62,12 +62,13 @@ install_packages() {
     DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -y --no-install-recommends "${missing[@]}"
 }
 
-# Prints the path of a Python that uv has fetched. uv is one static program, so it runs where its wheel says it cannot.
+# Prints the path of a Python that uv has fetched. uv is one static program, so it runs where its wheel says it
+# cannot; pip 21.3 is the last for JetPack 4's Python 3.6, whose own pip is too old to recognise that wheel.
 fetch_python() {
     local tools=$TMPDIR/uv
     export UV_PYTHON_INSTALL_DIR=$PREFIX/python UV_NO_CACHE=1
     python3 -m venv "$tools" >&2 &&
-        "$tools/bin/python" -m pip install --quiet --upgrade pip >&2 &&
+        "$tools/bin/python" -m pip install --quiet pip==21.3.1 >&2 &&
         "$tools/bin/python" -m pip install --quiet --ignore-requires-python --only-binary :all: 'uv>=0.8' >&2 &&
         "$tools/bin/uv" python install --no-bin "$OWN_PYTHON" >&2 &&
         "$tools/bin/uv" python find --managed-python --system --no-project "$OWN_PYTHON"

@@ -127,7 +127,7 @@ def test_a_failed_upgrade_leaves_the_old_version_running(board, step, restarts):
 
 def test_a_first_install_that_does_not_start_leaves_no_service(board):
     assert board.install(FAIL_ONCE="systemctl restart") == 1
-    assert not (board.unit.exists() or board.launcher.is_symlink() or board.releases())
+    assert not any((board.unit.exists(), board.launcher.is_symlink(), board.releases()))
 
 
 def test_uninstalling_keeps_what_the_user_made(board):
@@ -137,7 +137,7 @@ def test_uninstalling_keeps_what_the_user_made(board):
     target.touch()
     assert board.install("--uninstall") == 0
     assert "systemctl disable --quiet --now edge-tld" in board.calls
-    assert not (board.unit.exists() or board.launcher.is_symlink() or board.current.parent.exists())
+    assert not any((board.unit.exists(), board.launcher.is_symlink(), board.current.parent.exists()))
     assert board.config.exists()
     assert target.exists()
     assert board.install("--uninstall") == 0
