@@ -205,7 +205,7 @@ install_service() {
 
 uninstall_service() {
     remove_service
-    rm -rf "$PREFIX" "$CACHE"
+    rm -rf "$PREFIX" "$CACHE" "$ROOT/run/$NAME"
     echo "Removed. Kept: ${CONFIG%/*}, the targets in /var/lib/$NAME, the logs in /var/log/$NAME, and the user $NAME."
 }
 

@@ -1,14 +1,20 @@
 import contextlib
+import http.server
 import os
 import subprocess
+import threading
 import time
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
 from edge_tld.sources.cameras.opencv import RtspCamera
 from tests.programs import require
 from tests.sources.reading import next_capture, next_fault, opened
+
+PICTURE = np.full((48, 64, 3), np.arange(0, 240, 5).reshape(48, 1, 1), np.uint8)
 
 
 @contextlib.contextmanager
@@ -44,3 +50,46 @@ def test_an_rtsp_frame_that_waited_shows_its_age_but_a_slow_clock_does_not():
         now = 500 + stamp * 1.0001
         assert camera._capture_time(stamp, now) == pytest.approx(now)
     assert camera._capture_time(3600, now + 3) == pytest.approx(now + 1, abs=0.01)
+
+
+class WebCamera(http.server.BaseHTTPRequestHandler):
+    """Serves MJPEG at /live, and the server's recording anywhere else."""
+
+    def do_GET(self):
+        self.send_response(200)
+        if self.path != "/live":
+            self.send_header("Content-Length", len(self.server.recording))
+            self.end_headers()
+            self.wfile.write(self.server.recording)
+            return
+        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+        self.end_headers()
+        jpeg = cv2.imencode(".jpg", PICTURE)[1].tobytes()
+        with contextlib.suppress(OSError):
+            while True:
+                self.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg))
+                self.wfile.write(jpeg + b"\r\n")
+                time.sleep(0.02)
+
+
+@pytest.fixture
+def web_camera(tmp_path):
+    writer = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 25, (64, 48))
+    for _ in range(5):
+        writer.write(PICTURE)
+    writer.release()
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), WebCamera) as server:
+        server.recording = (tmp_path / "a.avi").read_bytes()
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_an_mjpeg_stream_is_read_and_flipped(web_camera):
+    with opened(f"{web_camera}/live", flip_vertical=True) as source:
+        assert cv2.absdiff(next_capture(source).frame.array, PICTURE[::-1]).mean() < 3
+
+
+def test_a_recording_behind_a_url_is_not_raced_through_as_if_it_were_live(web_camera):
+    with opened(f"{web_camera}/a.avi") as source:
+        assert "download it" in next_fault(source)

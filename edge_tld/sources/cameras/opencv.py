@@ -16,6 +16,7 @@ from edge_tld.sources.limits import check_size
 from edge_tld.sources.settings import CameraSettings
 from edge_tld.tracking.frame import Frame
 
+_CATCH_UP_SECONDS = 0.3
 _CLOCK_DRIFT = 1e-3  # the most by which a sender's clock is taken to run slow
 
 
@@ -77,7 +78,13 @@ class StreamCamera(OpenCvCamera):
         video = open_video(url, options)
         if not video.isOpened():
             raise SourceError("cannot open the stream: check its address, its password and the network")
+        if url.startswith("http") and video.get(cv2.CAP_PROP_FRAME_COUNT) > 1:
+            raise SourceError("this is a recording, not a live stream: download it, and name the file")
         super().__init__(video, settings)
+        # Opening reads ahead to learn the format, and those frames are old by now.
+        caught_up = time.monotonic() + _CATCH_UP_SECONDS
+        while time.monotonic() < caught_up and video.grab():
+            pass
 
 
 class RtspCamera(StreamCamera):
