@@ -39,6 +39,8 @@ def _read_image(path: Path) -> np.ndarray:
     image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     if image is None:
         raise ValueError("damaged or cut short")
+    if image.dtype == np.uint16 and image.ndim == 3:  # the tracker takes 16 bits only as grey
+        return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     return image
 
 

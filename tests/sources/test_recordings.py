@@ -128,10 +128,10 @@ def test_an_unreadable_first_image_is_an_error_because_the_box_belongs_to_it(tmp
         source.read(1)
 
 
-@pytest.mark.parametrize("name", ["0.png", "0.tif", "0.pgm"])
-def test_16_bit_images_keep_their_depth(tmp_path, name):
+@pytest.mark.parametrize(("name", "channels"), [("0.png", 1), ("0.png", 3), ("0.tif", 1), ("0.pgm", 1)])
+def test_16_bit_images_keep_their_depth(tmp_path, name, channels):
     picture = 30_000 + NOISE[..., 0].astype(np.uint16)
-    cv2.imwrite(str(tmp_path / name), picture)
+    cv2.imwrite(str(tmp_path / name), np.dstack([picture] * channels))
     with opened(tmp_path) as source:
         frame = next_capture(source).frame
     assert frame.format == "grey"
