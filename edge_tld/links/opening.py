@@ -75,8 +75,10 @@ def _open_port(spec: LinkSpec) -> Port:
 
 def _sink_link(spec: LinkSpec, settings: LinkSettings, live: bool) -> Link:
     header = csv_text.HEADER if spec.format == "csv" else b""
-    sink: Sink = StandardOutput(header)
-    if spec.path:
+    sink: Sink
+    if spec.path is None:
+        sink = StandardOutput(header)
+    else:
         sink = LogFile(spec.path, header, cap=round(settings.log.max_megabytes * 1e6) if live else None)
         _check_file(spec, sink, header or json_text.OPENING, live)
     return (LiveSinkLink if live else SinkLink)(spec, sink, _ENCODERS[spec.format])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from edge_tld.links.freshness import with_finite_numbers
 from edge_tld.links.session import Session
 from edge_tld.links.transports.port import Port, readable, writable
 from edge_tld.report import Report
+
+log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.05
 _HURRIED_TICK_SECONDS = 0.005  # while a message waits for the port
@@ -111,6 +114,9 @@ class PortLink:
                 self._serve(self._open_port())
             except OSError as error:
                 self._port_error = describe(error)
+            except Exception:  # a link that died here would stay silent for the rest of the flight
+                log.exception("%s: internal error", self._name)
+                self._port_error = "internal error"
             self._tried.set()
             if not self._closing.is_set():
                 self._faults.note(self._port_error, time.monotonic())
@@ -130,7 +136,8 @@ class PortLink:
             port.close()
 
     def _take_turn(self, port: Port) -> None:
-        hurried = self._blocked_since is not None and self._session.owes
+        waiting_since = self._blocked_since if self._session.owes else None
+        hurried = waiting_since is not None and time.monotonic() - waiting_since < _BLOCKED_SECONDS
         has_input = readable(port.fileno(), _HURRIED_TICK_SECONDS if hurried else _TICK_SECONDS)
         started = time.thread_time()
         arrivals = port.read() if has_input else []

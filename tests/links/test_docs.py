@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from edge_tld.commands import Select, SelectPoint, Stop
+from edge_tld.config import load_config
 from edge_tld.links.formats import csv_text, json_text, nmea
 from edge_tld.links.spec import parse_link
 from edge_tld.tracking.box import Box
@@ -42,6 +43,13 @@ def test_the_commands_shown_are_understood():
 def test_the_links_named_are_valid():
     named = re.findall(r"(?:udp://\d|serial:///)[^\s`'\"]+", PAGES)
     assert {parse_link(text).format for text in named} == {"json", "nmea", "mavlink"}
+
+
+@pytest.mark.parametrize("text", examples("toml"))
+def test_the_settings_shown_are_valid(text, tmp_path):
+    (tmp_path / "edge-tld.toml").write_text(text)
+    config = load_config(tmp_path / "edge-tld.toml", {"outputs": ["udp://127.0.0.1:14550?format=mavlink"]})
+    assert config.moves_vehicle == ("[lens]" in text)
 
 
 def test_the_python_receiver(open_link, commands):

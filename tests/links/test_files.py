@@ -152,6 +152,12 @@ def test_a_closed_pipe_ends_the_link_quietly(live, pipe, open_link, caplog):
     assert not caplog.messages
 
 
+def test_a_closed_standard_output_is_refused(open_link, monkeypatch):
+    monkeypatch.setattr("sys.__stdout__", None)
+    with pytest.raises(ValueError, match="standard output is closed"):
+        open_link("-")
+
+
 def test_a_blocked_pipe_then_gets_only_the_newest_report_without_its_old_box(pipe, open_link):
     reader, writer = pipe
     writer.write(b" " * 4095 + b"\n")

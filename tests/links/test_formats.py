@@ -44,7 +44,7 @@ def test_csv_report():
     lines = csv_text.HEADER + csv_text.encode(report(7, "coasting", at=2), now=2)
     (row,) = csv.DictReader(lines.decode().splitlines())
     assert (row["seq"], row["state"], row["box_x"], row["offset_y"]) == ("7", "coasting", "", "")
-    assert (row["predicted_x"], row["predicted_h"], row["frame_height"]) == ("311.5", "31.0", "480")
+    assert (row["predicted_x"], row["predicted_h"], row["frame_height"]) == ("311.50", "31.00", "480")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 import serial as pyserial
 
 from edge_tld.commands import Select, Stop
+from edge_tld.links.formats.text_session import TextSession
 from edge_tld.links.freshness import STALE_SECONDS
 from edge_tld.links.transports import udp as udp_transport
 from edge_tld.tracking.box import Box
@@ -100,6 +101,16 @@ def test_a_flood_takes_a_small_share_of_the_interpreter(udp, open_link, commands
         time.sleep(0.001)
     assert time.clock_gettime(clock) - used_before < 0.35 * (time.monotonic() - started)
     assert not commands
+
+
+def test_a_link_outlives_an_unforeseen_error(udp, open_link, monkeypatch, caplog):
+    link = open_link(udp.url)
+    send_until(link, udp.waiting)
+    monkeypatch.setattr(TextSession, "receive", None)
+    udp.send(STOP)
+    wait_for(lambda: "internal error" in caplog.text)
+    udp.waiting()
+    send_until(link, udp.waiting)
 
 
 def test_serial_both_ways(serial, open_link, commands):

@@ -57,6 +57,8 @@ def test_the_stream_is_asked_for_until_it_flows(bench):
     requests = only(bench.run(7, "idle"), "COMMAND_LONG")
     assert [(each.command, each.target_component, each.param1) for each in requests] == [(511, 1, 65), (511, 1, 1)] * 2
     assert bench.session.fault == "no heartbeat from the autopilot"
+    bench.hear_autopilot(OFF)
+    assert len(only(bench.run(0.5, "idle"), "COMMAND_LONG")) == 2
     for _ in range(20):
         bench.hear_autopilot(OFF)
         assert not only(bench.run(0.5, "idle"), "COMMAND_LONG")

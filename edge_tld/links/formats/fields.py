@@ -1,8 +1,6 @@
-"""A report's public fields, as JSON and CSV both give them."""
+"""A report's public fields as text, for JSON and CSV alike."""
 
 from __future__ import annotations
-
-from typing import Any
 
 from edge_tld.report import Report
 
@@ -13,22 +11,13 @@ def age_ms(report: Report, now: float) -> float:
     return max(now - report.captured, 0.0) * 1000
 
 
-def report_fields(report: Report, now: float) -> dict[str, Any]:
-    return {
-        "v": VERSION,
-        "run": report.run,
-        "seq": report.seq,
-        "time": round(float(report.time), 4),
-        "age_ms": round(age_ms(report, now), 2),
-        "target": report.target,
-        "state": report.state,
-        "confidence": round(float(report.confidence), 3),
-        "box": _rounded(report.box, 2),
-        "predicted": _rounded(report.predicted, 2),
-        "offset": _rounded(report.offset, 4),
-        "frame_size": report.frame_size,
-    }
+def single_fields(report: Report, now: float) -> tuple[int | str, ...]:
+    """v, run, seq, time, age_ms, target, state and confidence."""
+    time, age, confidence = f"{report.time:.4f}", f"{age_ms(report, now):.2f}", f"{report.confidence:.3f}"
+    return VERSION, report.run, report.seq, time, age, report.target, report.state, confidence
 
 
-def _rounded(values: tuple[float, ...] | None, digits: int) -> list[float] | None:
-    return None if values is None else [round(float(value), digits) for value in values]
+def list_fields(report: Report, separator: str) -> tuple[str | None, ...]:
+    """box, predicted, offset and frame_size, each with its numbers joined."""
+    lists = (report.box, "%.2f"), (report.predicted, "%.2f"), (report.offset, "%.4f"), (report.frame_size, "%d")
+    return tuple(separator.join([form] * len(numbers)) % numbers if numbers else None for numbers, form in lists)

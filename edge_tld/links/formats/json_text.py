@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-import json
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from edge_tld.commands import Command, Select, Stop
-from edge_tld.links.formats.fields import VERSION, report_fields
+from edge_tld.links.formats.fields import VERSION, list_fields, single_fields
 from edge_tld.report import Report
 from edge_tld.tracking.box import Box
 
 OPENING = f'{{"v": {VERSION}, "run": '.encode()
-USUAL_SIZE = 240
+USUAL_SIZE = 250
+
+# Filling this in is quicker than `json.dumps`, and it runs for every frame. No value is text that needs escaping.
+_REPORT = (
+    '{"v": %s, "run": %s, "seq": %s, "time": %s, "age_ms": %s, "target": %s, "state": "%s", "confidence": %s, '
+    '"box": %s, "predicted": %s, "offset": %s, "frame_size": %s}\n'
+)
 
 
 class _Message(BaseModel):
@@ -33,7 +38,8 @@ _COMMAND: TypeAdapter[_Select | _Stop] = TypeAdapter(Annotated[_Select | _Stop, 
 
 
 def encode(report: Report, now: float) -> bytes:
-    return json.dumps(report_fields(report, now)).encode() + b"\n"
+    lists = [f"[{numbers}]" if numbers else "null" for numbers in list_fields(report, ", ")]
+    return (_REPORT % (*single_fields(report, now), *lists)).encode()
 
 
 def parse_command(message: bytes) -> Command:

@@ -32,7 +32,7 @@ class RcSwitch:
         self._heard_at = self._locked_at = self._asked_at = -math.inf
 
     def requests(self, now: float) -> list[Message]:
-        """Asks for the streams at first, and again while they are missing: a rebooted autopilot has forgotten."""
+        """Asks for the streams at first, while they are missing, and on their return: a reboot forgets them."""
         flowing = now - self._heard_at < _SILENT_SECONDS and math.isfinite(self._asked_at)
         if self._vehicle.firmware is None or flowing or now - self._asked_at < _ASK_AGAIN_SECONDS:
             return []
@@ -46,7 +46,7 @@ class RcSwitch:
 
     def hear_channels(self, channels: Message, now: float) -> Action | None:
         if now - self._heard_at > _SILENT_SECONDS:
-            self._seen_off = False
+            self._seen_off, self._asked_at = False, -math.inf
         self._heard_at = now
         self._has_rssi |= channels.rssi not in (0, _UNKNOWN_RSSI)  # some receivers always say 0
         pulse = getattr(channels, f"chan{self._channel}_raw")

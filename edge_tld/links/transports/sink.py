@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Protocol
 
 from edge_tld.links.transports.port import writable
@@ -30,6 +31,8 @@ class StandardOutput:
     _DESCRIPTOR = 1
 
     def __init__(self, header: bytes) -> None:
+        if sys.__stdout__ is None:  # so the descriptor may by now be some other file's
+            raise ValueError("standard output is closed: name another output")
         self._header = header
 
     def wait(self) -> bool:
