@@ -67,10 +67,10 @@ class Config(LinkSettings):
     target: str | None = Field(default=None, min_length=1)
     preset: PresetName = "edge"
     tracker: TrackerConfig = Field(default={}, validate_default=True)
-    camera: CameraSettings = CameraSettings.model_validate({})
+    camera: CameraSettings = CameraSettings()
     selection: SelectionSettings = SelectionSettings()
-    web: WebSettings = WebSettings.model_validate({})
-    video: VideoSettings = VideoSettings.model_validate({})
+    web: WebSettings = WebSettings()
+    video: VideoSettings = VideoSettings()
 
     @field_validator("outputs", mode="before")
     @classmethod
@@ -91,7 +91,7 @@ class Config(LinkSettings):
             return changes
         if "name" in changes:
             raise ValueError("choose the preset with the top-level key `preset`, not with `name`")
-        return TrackerConfig.preset(info.data.get("preset", "edge"), **changes)
+        return TrackerConfig.preset(info.data.get("preset", "edge")).model_dump() | changes
 
     @model_validator(mode="after")
     def _check_together(self) -> Config:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import logging
+import shutil
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from edge_tld.config import Config
 from edge_tld.service.journal import Journal, Record
 from edge_tld.service.pursuit import Pursuit
 from edge_tld.target_file import write_target
+from edge_tld.tracking.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from edge_tld.tracker import Tracker
@@ -42,9 +44,8 @@ class Checkpoints:
         self._generation = 0
         # A resumed target must last this long to be renewed, so one that causes crashes expires.
         self._due = time.monotonic() + INTERVAL_SECONDS
-        for leftover in journal.directory.glob("*checkpoint*"):  # of a write that was killed
-            if leftover != self._path:
-                leftover.unlink()
+        for leftover in journal.directory.glob(f".{self._path.name}.*"):  # of a write that was killed
+            shutil.rmtree(leftover, ignore_errors=True)
 
         is_recorded = journal.write(self._record)
         self.box = config.box
@@ -107,7 +108,7 @@ class Checkpoints:
             return earlier
         return fresh.model_copy(update={"spent_box": earlier.spent_box}) if self.supervised else fresh
 
-    def _write(self, snapshot: Any, generation: int, taken: float, last_seen: float | None) -> None:
+    def _write(self, snapshot: Snapshot | None, generation: int, taken: float, last_seen: float | None) -> None:
         changes: dict[str, object] = {"alive": taken}
         if snapshot is not None:
             try:

@@ -20,24 +20,24 @@ class ControlError(Exception):
 def ask(request: Mapping[str, object]) -> dict[str, Any]:
     """Send a request such as {"command": "status"} to the running service, and return its answer."""
     candidates = control_sockets()
+    problem = (
+        f"no service is running at {' or '.join(map(str, candidates))}: "
+        "start one with `sudo systemctl start edge-tld`, or `edge-tld run` on a live source"
+    )
     for path in candidates:
         try:
             answer = _exchange(path, request)
         except (FileNotFoundError, ConnectionRefusedError):
             continue
         except PermissionError:
-            raise ControlError(
-                f"you may not use {path}: run `sudo usermod -aG edge-tld $USER`, then log in again"
-            ) from None
+            problem = f"you may not use {path}: run `sudo usermod -aG edge-tld $USER`, then log in again"
+            continue
         except (OSError, ValueError) as error:
             raise ControlError(f"the service at {path} did not answer: {error}") from None
         if "error" in answer:
             raise ControlError(answer["error"])
         return answer
-    raise ControlError(
-        f"no service is running at {' or '.join(map(str, candidates))}: "
-        "start one with `sudo systemctl start edge-tld`, or `edge-tld run` on a live source"
-    )
+    raise ControlError(problem)
 
 
 def _exchange(path: Path, request: Mapping[str, object]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -24,13 +24,19 @@ class FrameRing:
     Its own viewers see only the frames that it keeps, so whatever they show can be found here exactly.
     """
 
-    def __init__(self, seconds: float, viewers: Sequence[Viewer] = ()) -> None:
+    def __init__(
+        self, seconds: float, viewers: Sequence[Viewer] = (), is_needed: Callable[[], bool] = lambda: True
+    ) -> None:
         self._spacing = seconds / (SLOTS - 1)
         self._viewers = viewers
+        self._is_needed = is_needed
         self._kept: deque[Capture] = deque()
         self._due = -math.inf
 
     def show(self, frame: Frame | None, report: Report) -> None:
+        if not self._is_needed():
+            self._kept.clear()
+            return
         if frame is None:
             self._kept.clear()
         elif report.captured < self._due:

@@ -76,7 +76,7 @@ class Loop:
         except EOFError:
             reached_end = True
         finally:
-            if not reached_end:  # a file has exactly one report for each frame
+            if self._seq and not reached_end:  # a file has exactly one report for each frame
                 self._send(self._report("idle", None))
 
     def _step(self, capture: Capture | None) -> None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import sys
+
 from tqdm import tqdm
 
 from edge_tld.report import Report
@@ -10,7 +13,11 @@ from edge_tld.tracking.frame import Frame
 
 class ProgressBar:
     def __init__(self, frame_count: int | None) -> None:
-        self._bar = tqdm(total=frame_count, unit=" frames", delay=0.5, leave=False, dynamic_ncols=True)
+        # A serial console has no size, and tqdm would take that for no room at all.
+        columns, rows = os.get_terminal_size(sys.stderr.fileno())
+        self._bar = tqdm(
+            total=frame_count, unit=" frames", delay=0.5, leave=False, ncols=(columns or 80) - 1, nrows=rows or 24
+        )
 
     def show(self, frame: Frame | None, report: Report) -> None:
         self._bar.set_postfix_str(report.state, refresh=False)

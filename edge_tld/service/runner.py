@@ -114,12 +114,15 @@ class _Service:
 
         self._stack.callback(close_all, self.outputs)
         self._stack.callback(self._commands.close)
-        links = open_links(self._link_specs(), config, self._commands.submit, live=source.live, video=self._stream())
+        stream = self._open_video_stream()
+        links = open_links(self._link_specs(), config, self._commands.submit, live=source.live, video=stream)
         self.outputs[:0] = links
+        if (ring := self._open_page_and_ring()) is not None:
+            self._viewers.insert(0, ring)
+        self._open_progress_bar()
+
         give_up_seconds = config.selection.give_up_seconds if config.moves_vehicle else None
-        pursuit = Pursuit(
-            tracker, tap_size=config.selection.tap_size, give_up_seconds=give_up_seconds, ring=self._open_viewers()
-        )
+        pursuit = Pursuit(tracker, tap_size=config.selection.tap_size, give_up_seconds=give_up_seconds, ring=ring)
         box = self._checkpoints.box if self._checkpoints else config.box
         if known is not None:
             pursuit.adopt(known, self._checkpoints.last_seen if self._checkpoints else None)
@@ -199,39 +202,36 @@ class _Service:
         is_default = "outputs" not in self._config.model_fields_set
         return () if is_default and is_journal(sys.stdout) else self._config.outputs
 
-    def _stream(self) -> VideoStream | None:
-        video = self._config.video
-        if not video.enabled:
+    # Each optional part is imported only when it is used, to save memory.
+
+    def _open_video_stream(self) -> VideoStream | None:
+        """Returns what MAVLink should announce about it."""
+        settings = self._config.video
+        if not settings.enabled:
             return None
-        return VideoStream(video.port, video.fps, video.bitrate_kbps * 1000, video.size, video.overlay)
+        from edge_tld.service import video
 
-    def _open_viewers(self) -> FrameRing | None:
-        """Each optional part is imported only when it is used, to save memory."""
-        config, ring = self._config, None
-        if config.video.enabled:
-            from edge_tld.service import video
+        stream = video.VideoStream(settings)
+        self.outputs.append(stream)
+        self._viewers.append(stream)
+        return VideoStream(settings.port, settings.fps, settings.bitrate_kbps * 1000, settings.size, settings.overlay)
 
-            stream = video.VideoStream(config.video)
-            self.outputs.append(stream)
-            self._viewers.append(stream)
-        if config.web.enabled:
-            try:
-                from edge_tld.service.web.page import WebPage
-            except ModuleNotFoundError as error:
-                raise ValueError(f"the web page needs {error.name}: install edge-tld[web]") from error
-            page = WebPage(config.web, self._commands.submit, self._status.read)
-            self.outputs.append(page)
-            ring = FrameRing(PAGE_RING_SECONDS, [page])
-        elif config.mavlink.video_delay and any(spec.format == "mavlink" and spec.commands for spec in config.outputs):
-            ring = FrameRing(config.mavlink.video_delay + _RING_MARGIN_SECONDS)
-        if ring is not None:
-            self._viewers.insert(0, ring)
-        if self._wants_progress_bar():
+    def _open_page_and_ring(self) -> FrameRing | None:
+        config, delay = self._config, self._config.mavlink.video_delay
+        for_mavlink = delay > 0 and any(spec.format == "mavlink" and spec.commands for spec in config.outputs)
+        if not config.web.enabled:
+            return FrameRing(delay + _RING_MARGIN_SECONDS) if for_mavlink else None
+        try:
+            from edge_tld.service.web.page import WebPage
+        except ModuleNotFoundError as error:
+            raise ValueError(f'the web page needs {error.name}: run `pip install ".[web]"` in the checkout') from error
+        page = WebPage(config.web, self._commands.submit, self._status.read)
+        self.outputs.append(page)
+        return FrameRing(PAGE_RING_SECONDS, [page], is_needed=lambda: for_mavlink or page.watched)
+
+    def _open_progress_bar(self) -> None:
+        prints_reports = any(spec.transport == "stdout" for spec in self._config.outputs) and sys.stdout.isatty()
+        if not self._source.live and sys.stderr.isatty() and not prints_reports:
             from edge_tld.service.progress import ProgressBar
 
             self._viewers.append(self._stack.enter_context(closing(ProgressBar(self._source.frame_count))))
-        return ring
-
-    def _wants_progress_bar(self) -> bool:
-        prints_reports = any(spec.transport == "stdout" for spec in self._config.outputs) and sys.stdout.isatty()
-        return not self._source.live and sys.stderr.isatty() and not prints_reports

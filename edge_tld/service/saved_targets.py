@@ -7,10 +7,12 @@ import re
 import shutil
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from edge_tld.commands import Save
 from edge_tld.service.places import targets_directory
+from edge_tld.target_file import write_target
+from edge_tld.tracking.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from edge_tld.tracker import Tracker
@@ -53,9 +55,7 @@ class TargetSaver:
             raise ValueError("another save is still being written")
         threading.Thread(target=self._write, args=(path, snapshot, command), name="save").start()
 
-    def _write(self, path: Path, snapshot: Any, command: Save) -> None:
-        from edge_tld.target_file import write_target
-
+    def _write(self, path: Path, snapshot: Snapshot, command: Save) -> None:
         refusal = None
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

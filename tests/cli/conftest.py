@@ -1,0 +1,3 @@
+from tests.service.conftest import board
+
+__all__ = ["board"]

@@ -1,0 +1,127 @@
+"""`edge-tld run` on recordings."""
+
+import csv
+import json
+import os
+import resource
+import subprocess
+
+import cv2
+import numpy as np
+import pytest
+
+from edge_tld.drawing import COLOURS
+from edge_tld.tracking.box import Box
+from tests.service.running import FIRST_BOX, PROGRAM, ROOT, SCENE, edge_tld, wait_for
+
+FRAMES = 40
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    path = tmp_path_factory.mktemp("video") / "flight.avi"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, SCENE.size)
+    for index in range(FRAMES):
+        writer.write(SCENE.frame(index))
+    writer.release()
+    return path
+
+
+def test_a_video_goes_to_every_output_at_once(board, video, tmp_path):
+    outputs = [word for link in ("-", "a.jsonl", "a.csv", board.receiver.link) for word in ("--output", link)]
+    done = edge_tld("run", "--source", video, "--box", FIRST_BOX, *outputs, "--render", "a.mp4", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert f"{FRAMES} frames" in done.stderr
+    printed = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [report["seq"] for report in printed] == list(range(FRAMES))
+    assert all(Box(*report["box"]).overlap(SCENE.truth(report["seq"])) > 0.6 for report in printed)
+
+    wait_for(lambda: len(board.receiver.reports) == FRAMES)
+    logged = [json.loads(line) for line in (tmp_path / "a.jsonl").read_text().splitlines()]
+    assert [r["box"] for r in printed] == [r["box"] for r in logged] == [r["box"] for r in board.receiver.reports]
+    assert [row["state"] for row in csv.DictReader((tmp_path / "a.csv").read_text().splitlines())] == [
+        "tracking"
+    ] * FRAMES
+
+    rendered = cv2.VideoCapture(str(tmp_path / "a.mp4"))
+    assert (rendered.get(cv2.CAP_PROP_FRAME_COUNT), rendered.get(cv2.CAP_PROP_FPS)) == (FRAMES, 30)
+    x, y, w, _ = map(round, printed[0]["box"])
+    edge = rendered.read()[1][y - 1 : y + 1, x + 5 : x + w - 5].mean(axis=1)
+    assert np.linalg.norm(edge - COLOURS["tracking"], axis=1).min() < 70
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--render", "{video}"], "already holds data"),
+        (["--render", "link.avi"], "already holds data"),
+        (["--output", "notes.csv"], "already holds data"),
+        (["--output", "link.jsonl"], "already holds data"),
+        (["--render", "out.gif"], "must end in .mp4"),
+        (["--render", "nowhere/out.mp4"], "no folder nowhere"),
+        (["--box", "900,900,40,40"], "outside"),
+        (["--box", "1,2,3"], "--box: '1,2,3' is not a box"),
+        (["--source", "missing.mp4"], "missing.mp4"),
+        (["--target", "pad"], "no saved target"),
+        (["--target", "./notes.csv"], "notes.csv"),
+        (["--config", "notes.csv"], "not valid TOML"),
+    ],
+)
+def test_bad_usage_exits_2_with_its_cause_and_loses_nothing(board, video, tmp_path, arguments, message):
+    (tmp_path / "notes.csv").write_text("my,notes\n")
+    for name in ("link.avi", "link.jsonl"):
+        (tmp_path / name).symlink_to(video)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    done = edge_tld("run", "--source", video, *(word.format(video=video) for word in arguments), cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_refused_box_leaves_nothing_in_the_way_of_a_second_try(board, video, tmp_path):
+    command = ("run", "--source", video, "--output", "a.csv", "--output", "a.jsonl", "--render", "a.mp4", "--box")
+    assert edge_tld(*command, "900,900,40,40", cwd=tmp_path).returncode == 2
+    assert edge_tld(*command, FIRST_BOX, cwd=tmp_path).returncode == 0
+
+
+def test_a_closed_pipe_ends_even_an_endless_run_quietly(board):
+    command = [*PROGRAM, "run", "--source", "demo", "--box", FIRST_BOX]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        assert json.loads(process.stdout.readline())["seq"] == 0
+        process.stdout.close()
+        assert process.wait(60) == 0
+        assert [line for line in process.stderr if "selected" not in line] == []
+
+
+@pytest.mark.parametrize("output", [("--output", "a.jsonl"), ("--render", "a.mp4"), ("--render", "a.avi")])
+def test_a_full_disk_fails_the_run_but_not_the_other_outputs(board, video, tmp_path, output):
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    arguments = ("run", "--source", video, "--box", FIRST_BOX, "--output", "-", *output)
+    done = edge_tld(*arguments, cwd=tmp_path, preexec_fn=fill_the_disk, env={"PYTHONDONTWRITEBYTECODE": "1"})
+    assert (done.returncode, len(done.stdout.splitlines())) == (1, FRAMES)
+    assert f"{output[1]} is incomplete" in done.stderr
+
+
+def test_a_truncated_video_gives_its_frames_and_then_a_warning(board, video, tmp_path):
+    (cut := tmp_path / "cut.avi").write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    done = edge_tld("run", "--source", cut, "--box", FIRST_BOX)
+    assert (done.returncode, "warning: " in done.stderr, "cut.avi" in done.stderr) == (0, True, True)
+    assert FRAMES // 3 < done.stdout.count('"tracking"') < FRAMES
+
+
+def test_a_terminal_gets_a_progress_bar(board, tmp_path):
+    cv2.imwrite(str(tmp_path / "0.png"), SCENE.frame(0))
+    for index in range(1, 3000):
+        (tmp_path / f"{index}.png").symlink_to("0.png")
+    ours, terminal = os.openpty()
+    command = [*PROGRAM, "run", "--source", tmp_path, "--box", FIRST_BOX]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=terminal) as process:
+        os.close(terminal)
+        shown = b""
+        while b"/3000" not in shown:
+            shown += os.read(ours, 4096)
+        process.terminate()
+    os.close(ours)
+    assert process.returncode == 0

@@ -1,0 +1,141 @@
+"""What a start does about the run before it. test_faults.py does the same with real processes."""
+
+import contextlib
+import os
+import threading
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from edge_tld import Tracker
+from edge_tld.commands import Select
+from edge_tld.config import Config
+from edge_tld.service import checkpoints, journal
+from edge_tld.service.checkpoints import Checkpoints
+from edge_tld.service.journal import Journal
+from edge_tld.service.pursuit import Pursuit
+from tests.service.parts import capture
+from tests.service.running import SCENE
+
+BOX = (10, 20, 30, 40)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Leaving the block is a crash, unless `finish` was called."""
+
+    @contextlib.contextmanager
+    def run(after=0, supervised=True, **settings):
+        monkeypatch.setattr(checkpoints, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + after))
+        with (
+            contextlib.closing(Journal(tmp_path)) as record,
+            contextlib.closing(Checkpoints(record, Config(**settings), supervised)) as kept,
+        ):
+            yield kept
+
+    return run
+
+
+def select(kept):
+    pursuit = Pursuit(Tracker())
+    pursuit.select(Select(SCENE.truth(0)), capture(0))
+    pursuit.last_seen = 123.0
+    kept.invalidate()
+    kept.tick(pursuit)
+
+
+@pytest.mark.parametrize(("after", "resumes"), [(1, True), (25, True), (31, False)])
+def test_only_a_recent_checkpoint_is_resumed_and_the_box_is_not_applied_again(run, after, resumes):
+    with run(box=BOX) as first:
+        assert first.box == BOX
+        select(first)
+    with run(after, box=BOX) as second:
+        assert (second.resume() is not None) == resumes
+        assert second.last_seen == 123.0
+        assert second.box is None
+
+
+def test_a_box_that_never_met_a_frame_keeps_its_turn(run):
+    with run(box=BOX):
+        pass
+    with run(box=BOX) as second:
+        assert second.box == BOX
+
+
+@pytest.mark.parametrize(
+    ("supervised", "box", "applied"), [(True, BOX, False), (True, (1, 2, 30, 40), True), (False, BOX, True)]
+)
+def test_a_deliberate_restart_drops_the_target_and_applies_only_a_box_that_is_newly_given(
+    run, supervised, box, applied
+):
+    with run(supervised=supervised, box=BOX) as first:
+        select(first)
+        first.finish()
+    with run(supervised=supervised, box=box) as second:
+        assert second.resume() is None
+        assert (second.box == box) == applied
+
+
+def test_by_hand_the_same_command_long_after_a_crash_starts_afresh(run):
+    with run(supervised=False, box=BOX) as first:
+        select(first)
+    with run(60, supervised=False, box=BOX) as second:
+        assert second.box == BOX
+
+
+def test_a_stop_outlives_a_checkpoint_that_was_still_being_written(run, monkeypatch):
+    stopped, write = threading.Event(), checkpoints.write_target
+    monkeypatch.setattr(checkpoints, "write_target", lambda *arguments: (stopped.wait(), write(*arguments)))
+    with run(target="pad") as first:
+        select(first)
+        first.invalidate()
+        stopped.set()
+    for _ in range(2):
+        with run(target="pad") as later:
+            assert (later.resume(), later.target) == (None, None)
+
+
+def test_a_named_target_is_searched_for_again_unless_something_replaced_it(run):
+    with run(target="pad"):
+        pass
+    with run(60, target="pad") as second:
+        assert second.target == "pad"
+        select(second)
+    with run(120, target="pad") as third:
+        assert (third.resume(), third.target) == (None, None)
+
+
+def test_a_reboot_forgets_everything_even_if_the_files_survive(run, monkeypatch):
+    with run(box=BOX) as first:
+        select(first)
+    monkeypatch.setattr(journal, "_boot_id", lambda: "another boot")
+    with run(box=BOX) as second:
+        assert (second.resume(), second.box) == (None, BOX)
+
+
+def test_another_source_does_not_inherit_the_target(run):
+    with run(source="csi") as first:
+        select(first)
+    with run(source="demo") as second:
+        assert second.resume() is None
+
+
+def test_a_step_of_the_clock_does_not_age_a_checkpoint(run, tmp_path, monkeypatch):
+    with run() as first:
+        select(first)
+    for path in tmp_path.iterdir():
+        os.utime(path, (0, 0))
+    monkeypatch.setattr(time, "time", lambda: 4e9)
+    with run() as second:
+        assert second.resume() is not None
+
+
+@pytest.mark.parametrize("name", ["checkpoint.npz", "journal.json"])
+@pytest.mark.parametrize("length", [0, 50])
+def test_a_damaged_file_means_no_target(run, tmp_path, name, length):
+    with run() as first:
+        select(first)
+    os.truncate(tmp_path / name, length)
+    with run() as second:
+        assert second.resume() is None
