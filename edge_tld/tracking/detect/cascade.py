@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import heapq
+import operator
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,7 +15,8 @@ from edge_tld.tracking.learn.model import Match, ObjectModel
 
 
 class Descriptor(Protocol):
-    size: int
+    @property
+    def size(self) -> int: ...
 
     def describe(self, picture: Picture, box: Box, vector: np.ndarray) -> None: ...
 
@@ -46,11 +49,15 @@ class Cascade:
             return []
         variance, score, per_tile, per_frame, apart = self._limits
         variance *= self.target_variance.item()
-        proposals = [
+        proposals = (
             one for tile in tiles for one in self.scanner.scan(picture, tile, variance, score, per_tile, apart)
-        ]
-        proposals.sort(key=lambda proposal: -proposal.score)
-        return [Detection(box, code, *self.examine(picture, box)) for _, box, code in proposals[:per_frame]]
+        )
+        best = heapq.nlargest(per_frame, proposals, key=operator.attrgetter("score"))
+        return [Detection(box, code, *self.examine(picture, box)) for _, box, code in best]
+
+    def flat(self, picture: Picture, box: Box) -> bool:
+        """Whether the first stage would reject this box."""
+        return self.scanner.inspect(picture, box)[1] < self._limits.variance * self.target_variance.item()
 
     def examine(self, picture: Picture, box: Box) -> tuple[np.ndarray, Match]:
         """The third stage alone."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Ints3, Shorts, Shorts2, f32, index, kernel
@@ -31,6 +33,13 @@ def random_pairs(random: np.random.Generator, planes: list[list[int]], rows: int
     first = random.integers(rows * columns, size=np.shape(planes))
     second = (first + random.integers(1, rows * columns, size=first.shape)) % (rows * columns)
     return np.stack([np.array(planes), *np.divmod(first, columns), *np.divmod(second, columns)], -1).astype(np.int32)
+
+
+def aligned_pairs(random: np.random.Generator, ferns: int, comparisons: int, side: int) -> np.ndarray:
+    """Kalal's comparisons on a square window's brightness: two pixels of one row or column, and no pair twice."""
+    rows = [(0, line, a, line, b) for line in range(side) for a, b in itertools.combinations(range(side), 2)]
+    pairs = np.array(rows + [(0, a, line, b, line) for _, line, a, _, b in rows], np.int32)
+    return random.choice(pairs, (ferns, comparisons), replace=False)
 
 
 @kernel

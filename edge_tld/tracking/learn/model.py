@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Bytes, Bytes2, Ints, Ints2, kernel
+from edge_tld.tracking.kernel import Bytes, Bytes2, Ints, Ints2, helper, kernel
 
 SETTLED = 15  # frames that a positive must have survived to count as conservative
-_ADDED, _MATCHED = range(2)
-_EMPTY = -1
+ADDED, _MATCHED = range(2)
+EMPTY = -1
 _FAR = 1 << 17
 
 
@@ -39,7 +39,7 @@ class ObjectModel:
 
     def __init__(self, size: int, positives: int, negatives: int) -> None:
         self._vectors = np.zeros((positives + negatives, size), np.uint8)
-        self._stamps = np.full((2, positives + negatives), _EMPTY, np.int32)
+        self._stamps = np.full((2, positives + negatives), EMPTY, np.int32)
         self._split = positives
         self._clock = np.zeros(1, np.int32)  # frames that taught something
 
@@ -51,45 +51,59 @@ class ObjectModel:
 
     def add(self, vector: np.ndarray, positive: bool) -> None:
         if positive:
-            first = int(self._stamps[_ADDED, 0] != _EMPTY)
+            first = int(self._stamps[ADDED, 0] != EMPTY)
             slot = first + int(self._stamps[_MATCHED, first : self._split].argmin())
         else:
             slot = self._split + int(self._stamps[_MATCHED, self._split :].argmin())
-        self._vectors[slot] = vector
+        self._vectors[slot, : len(vector)] = vector
         self._stamps[:, slot] = self._clock[0]
 
     def retract(self, frames: int) -> None:
         """Drop the positives of the last few frames, which may show whatever has just hidden the target."""
         stamps = self._stamps[:, 1 : self._split]
-        stamps[:, stamps[_ADDED] > max(self._clock[0] - frames, 0)] = _EMPTY
+        stamps[:, stamps[ADDED] > max(self._clock[0] - frames, 0)] = EMPTY
 
     def memory(self) -> dict[str, np.ndarray]:
         return {"vectors": self._vectors, "stamps": self._stamps, "clock": self._clock}
 
 
-@kernel
-def nearest(
-    vectors: Bytes2, stamps: Ints2, split: int, clock: Ints, settled_age: int, vector: Bytes
+@helper
+def choose_nearest(
+    distances: np.ndarray, far: float, stamps: np.ndarray, split: int, now: int, settled_by: int
 ) -> tuple[float, float, float]:
-    """Mean absolute differences for a `Match`. The nearest of each set is stamped as matched now."""
-    positive = settled = negative = _FAR
-    best_positive = best_negative = _EMPTY
-    for slot in range(len(vectors)):
-        if stamps[_ADDED, slot] == _EMPTY:
+    """The three distances of a `Match`, `far` for an empty set. The nearest of each set is stamped as matched now."""
+    positive = settled = negative = far
+    best_positive = best_negative = EMPTY
+    for slot in range(len(distances)):
+        if stamps[ADDED, slot] == EMPTY:
             continue
-        distance = np.int32(0)
-        for item in range(len(vector)):
-            distance = np.int32(distance + abs(np.int32(np.int32(vectors[slot, item]) - np.int32(vector[item]))))
+        distance = distances[slot]
         if slot >= split:
             if distance < negative:
                 negative, best_negative = distance, slot
         else:
             if distance < positive:
                 positive, best_positive = distance, slot
-            if stamps[_ADDED, slot] <= max(clock[0] - settled_age, 0):
+            if stamps[ADDED, slot] <= settled_by:
                 settled = min(settled, distance)
     for slot in (best_positive, best_negative):
-        if slot != _EMPTY:
-            stamps[_MATCHED, slot] = clock[0]
-    size = np.float32(len(vector))
+        if slot != EMPTY:
+            stamps[_MATCHED, slot] = now
+    return positive, settled, negative
+
+
+@kernel
+def nearest(
+    vectors: Bytes2, stamps: Ints2, split: int, clock: Ints, settled_age: int, vector: Bytes
+) -> tuple[float, float, float]:
+    """Mean absolute differences for a `Match`."""
+    distances = np.empty(len(vectors), np.int32)
+    for slot in range(len(vectors)):
+        if stamps[ADDED, slot] != EMPTY:
+            distance = np.int32(0)
+            for item in range(len(vector)):
+                distance = np.int32(distance + abs(np.int32(np.int32(vectors[slot, item]) - np.int32(vector[item]))))
+            distances[slot] = distance
+    now, size = clock[0], np.float32(len(vector))
+    positive, settled, negative = choose_nearest(distances, _FAR, stamps, split, now, max(now - settled_age, 0))
     return np.float32(positive) / size, np.float32(settled) / size, np.float32(negative) / size
