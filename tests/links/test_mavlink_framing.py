@@ -2,7 +2,7 @@ import math
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pymavlink.dialects.v20 import ardupilotmega
 from pymavlink.dialects.v20 import common as mav
@@ -25,6 +25,7 @@ def commands_in(stream, piece=64):
 
 @seeded
 @given(st.lists(st.binary(max_size=40) | st.sampled_from(FALSE_STARTS), max_size=12), st.integers(1, 300))
+@example([b"\xfe\x00\x00\x00\x00\x96"], 1)
 def test_noise_between_frames_loses_none_and_invents_none(noises, piece):
     stream = b"".join(noise + frame(command(number)) for number, noise in enumerate(noises))
     assert commands_in(stream, piece) == list(range(len(noises)))

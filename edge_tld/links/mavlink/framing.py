@@ -44,8 +44,9 @@ class Framer:
                     self._unfinished = stream[start:]
                     break
             elif message_id not in mav.mavlink_map:
-                # Another dialect's checksum cannot be tested. Believe it if the next frame starts where it says.
-                if end == len(stream) or stream[end] in _MARKERS:
+                # Another dialect's checksum cannot be tested. Believe it if the next frame starts where it says,
+                # but not in version 1, whose header any noise can imitate.
+                if stream[start] == mav.PROTOCOL_MARKER_V2 and (end == len(stream) or stream[end] in _MARKERS):
                     position = end
             elif _is_intact(stream[start : checksum_at + _CHECKSUM_SIZE], message_id):
                 position = end
