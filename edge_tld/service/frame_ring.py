@@ -13,7 +13,7 @@ from edge_tld.service.viewer import Viewer
 from edge_tld.sources.base import Capture
 from edge_tld.tracking.frame import Frame
 
-SLOTS = 31
+FRAMES_A_SECOND = 15
 MAX_BYTES = 128 * 2**20
 _SLACK_SECONDS = 0.02
 
@@ -27,7 +27,7 @@ class FrameRing:
     def __init__(
         self, seconds: float, viewers: Sequence[Viewer] = (), is_needed: Callable[[], bool] = lambda: True
     ) -> None:
-        self._spacing = seconds / (SLOTS - 1)
+        self._slots = math.ceil(seconds * FRAMES_A_SECOND) + 1
         self._viewers = viewers
         self._is_needed = is_needed
         self._kept: deque[Capture] = deque()
@@ -42,7 +42,7 @@ class FrameRing:
         elif report.captured < self._due:
             return
         else:
-            self._due = max(self._due + self._spacing, report.captured + self._spacing / 2)
+            self._due = max(self._due + 1 / FRAMES_A_SECOND, report.captured + 0.5 / FRAMES_A_SECOND)
             self._kept.append(Capture(self._copy(frame), report.time, report.captured))
         for viewer in self._viewers:
             viewer.show(frame, report)
@@ -62,7 +62,7 @@ class FrameRing:
             array.dtype,
         ):
             self._kept.clear()
-        is_full = len(self._kept) >= min(SLOTS, max(MAX_BYTES // array.nbytes, 1))
+        is_full = len(self._kept) >= min(self._slots, max(MAX_BYTES // array.nbytes, 1))
         buffer = self._kept.popleft().frame.array if is_full else np.empty(array.shape, array.dtype)
         np.copyto(buffer, array)
         return Frame(buffer, frame.format, frame.size)

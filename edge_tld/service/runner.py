@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import logging
 import os
 import sys
@@ -29,6 +28,7 @@ from edge_tld.service.pursuit import Pursuit
 from edge_tld.service.render import RenderedVideo
 from edge_tld.service.status import Status
 from edge_tld.service.systemd import Notifier
+from edge_tld.service.tuning import favour_the_loop
 from edge_tld.service.viewer import Viewer
 from edge_tld.service.warm_up import fill_cache
 from edge_tld.sources.base import Source, SourceError
@@ -40,8 +40,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 PAGE_RING_SECONDS = 2.0
-_RING_MARGIN_SECONDS = 0.5
-_SWITCH_SECONDS = 0.0005
+_RING_MARGIN_SECONDS = 0.3
 
 
 class OutputError(Exception):
@@ -68,12 +67,6 @@ def run(config: Config, should_stop: Callable[[], bool], render: Path | None = N
     failed = [health for output in service.outputs if (health := output.health()).ended == "failed"]
     if failed and not (source.live and should_stop()):
         raise OutputError("; ".join(f"{health.name} is incomplete: {health.fault}" for health in failed))
-
-
-def favour_the_loop() -> None:
-    """Call once everything is loaded."""
-    gc.freeze()  # or each full collection would walk numba's objects, for tens of milliseconds
-    sys.setswitchinterval(_SWITCH_SECONDS)  # every kernel gives up the GIL, and must get it back soon
 
 
 @contextmanager
@@ -230,8 +223,8 @@ class _Service:
         return FrameRing(PAGE_RING_SECONDS, [page], is_needed=lambda: for_mavlink or page.watched)
 
     def _open_progress_bar(self) -> None:
-        prints_reports = any(spec.transport == "stdout" for spec in self._config.outputs) and sys.stdout.isatty()
-        if not self._source.live and sys.stderr.isatty() and not prints_reports:
+        prints_reports = any(spec.transport == "stdout" for spec in self._config.outputs) and os.isatty(1)
+        if not self._source.live and os.isatty(2) and not prints_reports:
             from edge_tld.service.progress import ProgressBar
 
             self._viewers.append(self._stack.enter_context(closing(ProgressBar(self._source.frame_count))))

@@ -125,3 +125,16 @@ def test_a_terminal_gets_a_progress_bar(board, tmp_path):
         process.terminate()
     os.close(ours)
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize(("gimbal", "ending"), [("true", "idle"), ("false", "tracking")])
+def test_a_lost_target_is_given_up_only_while_an_output_moves_the_vehicle(board, tmp_path, gimbal, ending):
+    for index in range(50):
+        cv2.imwrite(str(tmp_path / f"{index}.jpg"), SCENE.frame(0) * (index not in range(5, 25)))
+    (config := tmp_path / "gimbal.toml").write_text(
+        f"gimbal.enabled = {gimbal}\nlens.horizontal_fov = 60\nselection.give_up_seconds = 0.5\n"
+        f'outputs = ["-", "serial://{tmp_path}/unplugged?format=mavlink"]'
+    )
+    done = edge_tld("run", "--config", config, "--source", tmp_path, "--box", FIRST_BOX)
+    assert json.loads(done.stdout.splitlines()[-1])["state"] == ending
+    assert ("given up" in done.stderr) == (ending == "idle")

@@ -35,7 +35,7 @@ def test_every_picture_shown_lately_is_found_exactly(rate, seed):
     ring = FrameRing(2.0, [page])
     newest = fill(ring, np.cumsum(np.random.default_rng(seed).uniform(0.8, 1.2, 5 * rate) / rate).tolist())
     recent = {seen_at: index for seen_at, index in page.shown.items() if newest.captured - seen_at < 1.9}
-    assert min(rate, 15) * 1.5 <= len(recent) <= frame_ring.SLOTS
+    assert min(rate, 15) * 1.5 <= len(recent) <= 31
     for seen_at, index in recent.items():
         captures = ring.since(seen_at, newest)
         assert captures[0].frame.array[0, 0] == index
