@@ -71,6 +71,6 @@ def command(
     except BrokenPipeError:
         raise  # click ends quietly
     except OSError as error:
-        raise click.ClickException(f"{error.filename or output}: {error.strerror}") from error
+        raise click.ClickException(f"{error.filename or 'cannot write the results'}: {error.strerror}") from error
     if unread:
         raise click.ClickException(f"not read, and left out of the means: {', '.join(each.name for each in unread)}")

@@ -14,6 +14,7 @@ from edge_tld import Box, Frame
 from edge_tld.report import Report
 from edge_tld.service.web.page import WebPage
 from edge_tld.service.web.settings import WebSettings
+from tests.service.running import wait_for
 
 PATIENCE = 30
 TOKEN = "correct+horse&battery/staple"
@@ -29,14 +30,6 @@ STATUS = {
     "source_fault": None,
     "links": [],
 }
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.01)
-    return value
 
 
 def free_port(kind=socket.SOCK_STREAM):

@@ -21,7 +21,8 @@ from edge_tld import Box
 from edge_tld.commands import Save, Select, SelectPoint, Stop
 from edge_tld.service.web import limits
 from edge_tld.service.web.settings import WebSettings
-from tests.web.rig import PATIENCE, TOKEN, answer, number_in, picture, wait_for
+from tests.service.running import wait_for
+from tests.web.rig import PATIENCE, TOKEN, answer, number_in, picture
 
 STOP = '{"command": "stop"}'
 
@@ -172,6 +173,7 @@ def test_viewers_are_limited_and_places_are_freed(site):
         assert all(picture(viewer)[1] for viewer in viewers)
         with site.viewer() as extra:
             assert closing_code(extra) == 1013
+    wait_for(lambda: not site.page.watched)
     with site.viewer() as later:
         assert picture(later)[1]
 

@@ -14,7 +14,8 @@ from edge_tld.drawing import COLOURS
 from edge_tld.service import video_encoder
 from edge_tld.service.video import VideoSettings, VideoStream
 from tests.programs import require
-from tests.web.rig import Loop, free_port, number_in, wait_for
+from tests.service.running import wait_for
+from tests.web.rig import Loop, free_port, number_in
 
 SDP = (
     "v=0\no=- 0 0 IN IP4 127.0.0.1\ns=test\nc=IN IP4 127.0.0.1\nt=0 0\nm=video {} RTP/AVP 96\na=rtpmap:96 H264/90000\n"
@@ -76,11 +77,14 @@ def test_a_receiver_that_joins_late_gets_the_whole_view_in_its_colours(stream, r
     assert loop.viewer.health().fault is None
 
 
-def test_the_overlay_lands_on_the_target_at_an_awkward_size(stream, receive):
+def test_the_overlay_lands_on_the_target_after_a_change_to_an_awkward_size(stream, receive):
     loop, settings = stream(overlay=True, max_side=1000, bitrate_kbps=4000)
     wait_for(lambda: loop.viewer.health().sent)
+    (first_encoder,) = children()
     loop.picture = np.full((541, 963, 3), 90, np.uint8)
-    picture = receive(settings, lambda picture: picture.shape == (540, 960, 3))
+    wait_for(lambda: not first_encoder.is_running())
+    picture = receive(settings).astype(int)
+    assert picture.shape == (540, 960, 3)
     assert picture[149, 159] == pytest.approx(COLOURS["tracking"], abs=50)
     assert picture[149, 200] == pytest.approx((90, 90, 90), abs=10)
 
