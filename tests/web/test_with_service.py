@@ -4,11 +4,11 @@ import contextlib
 import json
 import socket
 
-from tests.service.running import SCENE, Board, wait_for
 from websockets.sync.client import connect
 
 from edge_tld import Box
 from tests.programs import require
+from tests.service.running import SCENE, Board, wait_for
 from tests.web.rig import answer, free_port, picture
 
 
@@ -31,7 +31,7 @@ def test_a_box_drawn_on_an_old_picture_catches_up_with_its_target():
             viewer.send('{"token": ""}')
             seen_at = picture(viewer)[0]["seen_at"]
             drawn = truth(seen_at)
-            wait_for(lambda: reports[-1]["time"] > seen_at + 1, "a second to pass")
+            wait_for(lambda: reports[-1]["time"] > seen_at + 0.6, "the target to move on")
             box = [pixels / side for pixels, side in zip(drawn, SCENE.size * 2, strict=True)]
             viewer.send(json.dumps({"command": "select", "box": box, "seen_at": seen_at}))
             assert answer(viewer) is None
