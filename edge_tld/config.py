@@ -79,9 +79,15 @@ class Config(LinkSettings):
             raise ValueError(f"at most {MAX_OUTPUTS} outputs are allowed")
         return [outputs] if isinstance(outputs, str) else outputs
 
+    @field_validator("source")
+    @classmethod
+    def _keyword_in_any_case(cls, source: str) -> str:
+        keyword = source.strip().lower()
+        return keyword if keyword in ("csi", "demo") else source
+
     @field_validator("preset", mode="before")
     @classmethod
-    def _in_any_case(cls, preset: object) -> object:
+    def _preset_in_any_case(cls, preset: object) -> object:
         return preset.strip().lower() if isinstance(preset, str) else preset
 
     @field_validator("tracker", mode="before")

@@ -24,5 +24,9 @@ def command(preset: str, folder: Path) -> None:
 
     try:
         run_demo(TrackerConfig.preset(preset), folder, click.echo)
+    except KeyboardInterrupt:
+        pass
+    except BrokenPipeError:
+        raise  # click ends quietly on it
     except OSError as error:
         raise click.ClickException(str(error)) from None

@@ -45,15 +45,15 @@ def run_demo(config: TrackerConfig, folder: Path, say: Say) -> None:
     from edge_tld.tracker import Tracker
 
     scene, meter = Scene(), Meter()
-    sheet = _ContactSheet(scene)
+    source, sheet = Playback(SceneRecording(scene)), _ContactSheet(scene)
     with contextlib.ExitStack() as stack:
         receiver = stack.enter_context(contextlib.closing(_Receiver(say)))
-        video = stack.enter_context(contextlib.closing(RenderedVideo(video_path, scene.frame_rate)))
+        video = stack.enter_context(contextlib.closing(RenderedVideo(video_path, source)))
         (link,) = open_links([parse_link(receiver.link)], LinkSettings(), lambda _: None, live=False)
         stack.callback(link.close)
         say("A pickup drives through farmland, changes size, passes under trees, leaves the picture and returns.")
         say(f"Its box goes out over UDP. A receiver on {receiver.address} gets one report for each frame:\n")
-        source, viewers = Playback(SceneRecording(scene)), (receiver, video, sheet)
+        viewers = (receiver, video, sheet)
         loop = Loop(source, Pursuit(Tracker(config)), [link], box=scene.truth(0), viewers=viewers, meter=meter)
         loop.run(lambda: meter.frames == scene.length)
 

@@ -10,6 +10,7 @@ import cv2
 from edge_tld.drawing import draw_report
 from edge_tld.links.base import LinkHealth
 from edge_tld.report import Report
+from edge_tld.sources.base import Source
 from edge_tld.tracking.frame import Frame
 
 log = logging.getLogger(__name__)
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 CODECS = {".mp4": "mp4v", ".mkv": "mp4v", ".mov": "mp4v", ".avi": "MJPG"}  # those in OpenCV's own wheels
 
 
-def check_path(path: Path) -> None:
+def _check_path(path: Path) -> None:
     """Raises ValueError unless a video can be written there with nothing lost."""
     if path.suffix.lower() not in CODECS:
         raise ValueError(f"cannot render to {path}: its name must end in {', '.join(CODECS)}")
@@ -30,10 +31,10 @@ def check_path(path: Path) -> None:
 class RenderedVideo:
     """Keeps the size of its first frame. A failure ends this output and no other."""
 
-    def __init__(self, path: Path, frame_rate: float | None) -> None:
-        check_path(path)
+    def __init__(self, path: Path, source: Source) -> None:
+        _check_path(path)
         self._path = path
-        self._frame_rate = round(frame_rate or 30.0, 2)  # MPEG-4 cannot hold a finer time base
+        self._source = source  # a camera knows its rate only once it gives frames
         self._writer: cv2.VideoWriter | None = None
         self._size = (0, 0)
         self._written = 0
@@ -71,7 +72,8 @@ class RenderedVideo:
     def _open(self, width: int, height: int) -> cv2.VideoWriter:
         self._size = (width + width % 2, height + height % 2)  # the encoder would cut off an odd row
         codec = cv2.VideoWriter.fourcc(*CODECS[self._path.suffix.lower()])
-        self._writer = cv2.VideoWriter(str(self._path.absolute()), cv2.CAP_FFMPEG, codec, self._frame_rate, self._size)
+        rate = round(self._source.frame_rate or 30.0, 2)  # MPEG-4 cannot hold a finer time base
+        self._writer = cv2.VideoWriter(str(self._path.absolute()), cv2.CAP_FFMPEG, codec, rate, self._size)
         return self._writer
 
     def _fail(self, fault: str) -> None:

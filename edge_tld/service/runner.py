@@ -73,7 +73,7 @@ def run(config: Config, should_stop: Callable[[], bool], render: Path | None = N
 def _blaming_the_configuration() -> Iterator[None]:
     try:
         yield
-    except (SourceError, ValueError) as error:
+    except (SourceError, ValueError, OSError) as error:
         raise ConfigError(str(error)) from error
 
 
@@ -92,7 +92,7 @@ class _Service:
         self._journal = self._claim_runtime_directory() if source.live else None
 
     def render_to(self, path: Path) -> None:
-        video = RenderedVideo(path, self._source.frame_rate)
+        video = RenderedVideo(path, self._source)
         self.outputs.append(video)
         self._viewers.append(video)
 
@@ -183,10 +183,7 @@ class _Service:
         if name is None:
             return None
         path = saved_targets.find(name)
-        try:
-            saved = Tracker.load(path)
-        except OSError as error:
-            raise ValueError(f"cannot read {path}: {error.strerror}") from error
+        saved = Tracker.load(path)
         log.info("searching for the target saved in %s", path)
         return saved
 

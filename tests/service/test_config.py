@@ -62,7 +62,7 @@ def test_flags_override_the_file_which_overrides_the_defaults(load):
 
 
 def test_a_file_saved_on_windows_reads_the_same(load):
-    text = 'preset = "Edge"\n\n[camera]\nwidth = 320\n'
+    text = 'source = "CSI"\npreset = "Edge"\n\n[camera]\nwidth = 320\n'
     assert repr(load(("\ufeff" + text.replace("\n", "\r\n")).encode())) == repr(load(text.lower()))
 
 

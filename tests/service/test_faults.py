@@ -48,7 +48,7 @@ def test_killed_while_writing_a_checkpoint_it_resumes_from_the_one_before(board)
     first = board.start("--box", FIRST_BOX)
     board.receiver.next("tracking")
     board.wait_for_checkpoint()
-    settled, deadline = set(board.runtime.iterdir()), time.monotonic() + 60
+    settled, deadline = set(board.runtime.glob("[!.]*")), time.monotonic() + 60
     while set(board.runtime.iterdir()) == settled:
         assert time.monotonic() < deadline
     crash(first)
