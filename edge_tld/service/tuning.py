@@ -10,14 +10,17 @@ import sys
 import psutil
 
 _SWITCH_SECONDS = 0.0005
+_PR_SET_TIMERSLACK = 29
 
 
 def favour_the_loop() -> None:
-    """Call once everything is loaded."""
+    """Call on the loop's thread, once everything is loaded."""
     gc.freeze()  # or each full collection would walk numba's objects, for tens of milliseconds
     sys.setswitchinterval(_SWITCH_SECONDS)  # every kernel gives up the GIL, and must get it back soon
     if sys.platform == "linux":
         _release_the_compiler()
+        # By default Linux may wake a thread 50 µs late, which a paced source would add to every frame's age.
+        ctypes.CDLL(None).prctl(_PR_SET_TIMERSLACK, *map(ctypes.c_ulong, (1000, 0, 0, 0)))
 
 
 def _release_the_compiler() -> None:
