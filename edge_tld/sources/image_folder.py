@@ -7,7 +7,6 @@ import re
 from pathlib import Path
 
 import cv2
-import imagesize  # type: ignore[import-untyped]
 import numpy as np
 
 from edge_tld.sources.base import SourceError
@@ -30,6 +29,8 @@ def _natural_order(path: Path) -> tuple[list[str | int], str]:
 
 def _read_image(path: Path) -> np.ndarray:
     """Grey or BGR, at the file's own depth. Raises OSError, ValueError or cv2.error if it is damaged."""
+    import imagesize  # type: ignore[import-untyped]  # 2 MB that a camera does not need
+
     if path.stat().st_size > MAX_FILE_BYTES:
         raise SourceError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB for an image")
     width, height = imagesize.get(path)  # a small file can unpack to gigabytes
