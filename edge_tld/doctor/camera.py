@@ -16,7 +16,9 @@ from edge_tld.sources.settings import CameraSettings
 _WAIT_SECONDS = 40.0  # longer than any camera takes to open or to give up
 _SAMPLE_SECONDS = 1.0
 _DARK = 20  # the brightest pixel, of 255
+_OVERLOADED = "stop other programs that load the board, or lower the picture's size or rate"
 _FIXES = {
+    "too late": _OVERLOADED,
     "cannot be loaded": "run sudo tools/install.sh on Raspberry Pi OS, or set `source` to another camera",
     "in use": "stop the other program; this names it: sudo fuser -v /dev/video* /dev/media*",
     "was not found": "reseat both ends of the ribbon with the power off, then try: rpicam-hello --list-cameras",
@@ -34,8 +36,10 @@ def _fault(text: str) -> Finding:
 
 def check_running_camera(status: dict[str, Any]) -> Finding:
     """Only one program can have a camera, so the service is asked about its own."""
-    if status["source_fault"] or status["state"] == "no-video":
+    if status["source_fault"] or status["frame_size"] is None:
         return _fault(status["source_fault"] or "the service has no video yet")
+    if status["state"] == "no-video":
+        return Finding("FAULT", "camera", "the service is behind the camera", _OVERLOADED)
     width, height = status["frame_size"]
     return Finding("ok", "camera", f"the service tracks {width}x{height} at {status['fps']:.0f} frames a second")
 
