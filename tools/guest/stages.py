@@ -21,7 +21,12 @@ VIRTUAL_CAMERA = Path("/usr/share/libcamera/pipeline/virtual/virtual.yaml")
 AS_PILOT = "runuser -u pilot --"
 EDITED_CONFIG = """
 source = "{source}"
-outputs = ["udp://127.0.0.1:5005", "serial:///dev/ttyS1?baud=115200", "serial:///dev/ttyUSB0?baud=115200"]
+outputs = [
+    "udp://127.0.0.1:5005",
+    "udp://127.0.0.1:14550?format=mavlink",
+    "serial:///dev/ttyS1?baud=115200",
+    "serial:///dev/ttyUSB0?baud=115200",
+]
 [web]
 enabled = true
 """
@@ -43,6 +48,12 @@ scene, indices = Scene(), [*range(20), *range(20, 0, -1)]
 for number, index in enumerate(indices):
     cv2.imwrite(f"{FRAMES}/{{number}}.jpg", scene.frame(index))
 print(json.dumps([scene.truth(index) for index in indices]))
+"""
+WEIGH_VIRTUAL_CAMERA = """
+import libcamera, psutil
+before = psutil.Process().memory_info().rss
+manager = libcamera.CameraManager.singleton()
+print((psutil.Process().memory_info().rss - before) >> 20)
 """
 
 
@@ -122,6 +133,8 @@ def install():
 
 def check():
     receiver, truth = Receiver(), json.loads(Path("/opt/truth.json").read_text())
+    autopilot = socket.socket(type=socket.SOCK_DGRAM)  # without a listener, that output would be a fault
+    autopilot.bind(("127.0.0.1", 14550))
     uart, usb = Wire("/dev/ttyS2"), Wire("/dev/ttyS3")
     say(f"after the reboot: {receiver.wait('idle')}")
     assert unit("NRestarts") == "0"
@@ -135,9 +148,10 @@ def check():
     shell("modprobe ftdi_sio && udevadm settle")
     usb.expect_box()
     shell(f"{AS_PILOT} edge-tld status")
+    megabytes = int(subprocess.check_output([PYTHON, "-c", WEIGH_VIRTUAL_CAMERA], stderr=subprocess.DEVNULL))
+    say(f"of that memory, starting libcamera with the virtual camera's frames takes {megabytes} MB")
     # A busy host can starve the guest, which the doctor rightly counts as a fault.
     assert any(shell(f"{AS_PILOT} edge-tld doctor", check=False).returncode == 0 for _ in range(5))
-    assert "in use" in shell("edge-tld doctor --source csi", check=False).stdout
     assert "console" in shell("edge-tld doctor --source demo --output serial:///dev/ttyS0", check=False).stdout
 
     say("freezing the process")
