@@ -26,7 +26,7 @@ _SILENT = "no frames are arriving"
 class LiveSource:
     """Three slots go round between the camera, the newest frame and the reader, so neither side waits or copies.
 
-    The camera is opened at the first read. `sensor` says that its pictures have noise, and so never repeat.
+    `sensor` says that the camera's pictures have noise, and so never repeat.
     """
 
     live = True
@@ -47,15 +47,21 @@ class LiveSource:
         self._backoff = Backoff(0.25, 2.0)
         self._logged: set[str] = set()
         self._symptom = _SILENT
-        self._announce_return = False
+        self._was_read = self._announce_return = False
         self._last_frame: float | None = None
         self._last_fault = 0.0
         self._waited_in_vain = 0.0
 
-    def read(self, timeout: float) -> Capture | None:
+    def start(self) -> None:
+        """Open the camera now. Otherwise the first read does."""
         if self._thread.ident is None:
             self._thread.start()
+
+    def read(self, timeout: float) -> Capture | None:
         with self._changed:
+            if not self._was_read:  # frames from before anybody wanted them were not missed
+                self._was_read, self.dropped = True, 0
+                self.start()
             self._changed.wait_for(lambda: self._newest is not None, timeout)
             capture, self._newest = self._newest, None
             now = time.monotonic()

@@ -26,7 +26,9 @@ def open_source(name: str, camera: CameraSettings, realtime: bool = False) -> So
     if name == "demo":
         return PacedPlayback(SceneRecording(Scene(camera.size)), camera_time=True)
     if name == "csi":
-        return LiveSource(name, partial(open_jetson_camera if is_jetson() else PiCamera, camera), sensor=True)
+        source = LiveSource(name, partial(open_jetson_camera if is_jetson() else PiCamera, camera), sensor=True)
+        source.start()  # libcamera holds the GIL as it loads, which is best done before reports and the watchdog begin
+        return source
     if name.startswith("gst:"):
         words = user_pipeline(name.removeprefix("gst:"))
         return LiveSource("the GStreamer pipeline", partial(PipelineCamera, words, camera), sensor=False)

@@ -81,6 +81,14 @@ def test_a_slow_reader_gets_the_newest_frame_and_keeps_it_unchanged(source, came
     assert len(buffers) <= 3
 
 
+def test_frames_from_before_the_first_read_are_not_counted_as_dropped(source, camera):
+    source.start()
+    wait_for_frames(camera, 20)
+    camera.behaviour = "silent"
+    source.read(0)
+    assert source.dropped <= 2
+
+
 def test_a_frame_that_has_grown_old_unread_is_not_handed_over(source, camera):
     next_capture(source)
     wait_for_frames(camera, 2)
