@@ -1,3 +1,4 @@
+import logging
 import tempfile
 
 import pytest
@@ -12,3 +13,12 @@ def _away_from_real_services():
         environment.setenv("EDGE_TLD_RUNTIME_DIR", f"{folder}/run")
         environment.setenv("XDG_STATE_HOME", f"{folder}/state")
         yield
+
+
+@pytest.fixture(autouse=True)
+def _log_levels_restored():
+    """Commands set log levels for their whole process, which here is shared with the tests that follow."""
+    yield
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("edge_tld"):
+            logging.getLogger(name).setLevel(logging.NOTSET)
