@@ -40,7 +40,9 @@ class Stopwatch(Meter):
         self._sending_from = time.monotonic()
 
     def record(self, report, tracker_seconds, sent):
-        self.timings.append((tracker_seconds, sent - self._sending_from, sent - report.captured - tracker_seconds))
+        added = sent - report.captured - tracker_seconds
+        sending = sent - self._sending_from
+        self.timings.append((tracker_seconds, sending, added - sending, added))
 
 
 def play_the_far_ends(descriptors, autopilot):
@@ -77,7 +79,7 @@ def main():
     favour_the_loop()
     loop.run(lambda: len(watch.timings) == FRAMES)
 
-    names = ("tracker", "sending on the three links", "capture to last send, less the tracker")
+    names = ("tracker", "sending on the three links", "waking up, and making the report", "both: all that is added")
     for name, milliseconds in zip(names, 1000 * np.transpose(watch.timings), strict=True):
         median, high = np.percentile(milliseconds, [50, 99])
         print(f"{name:<40} median {median:.3f} ms, 99th percentile {high:.3f} ms")
