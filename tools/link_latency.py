@@ -21,7 +21,7 @@ from edge_tld.links.opening import open_links
 from edge_tld.service.loop import Loop
 from edge_tld.service.meter import Meter
 from edge_tld.service.pursuit import Pursuit
-from edge_tld.service.runner import favour_the_loop
+from edge_tld.service.tuning import favour_the_loop
 from edge_tld.sources.opening import open_source
 from edge_tld.sources.scene import Scene
 
