@@ -34,7 +34,7 @@ def edge_tld(*arguments, env=None, **options):
     """Runs a command to its end."""
     environment = {**os.environ, "PYTHONPATH": str(ROOT), **(env or {})}
     command = [*PROGRAM, *map(str, arguments)]
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600, **options)
+    return subprocess.run(command, env=environment, capture_output=True, errors="replace", timeout=600, **options)
 
 
 class Receiver:
