@@ -13,7 +13,9 @@ from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.extending import intrinsic
 
 from edge_tld.tracking import kernel_cache
 
@@ -40,6 +42,19 @@ Layout = Annotated[np.ndarray, types.int64[:, ::1]]
 
 _SCALARS = {float: types.float32, int: types.int64, bool: types.boolean}
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": True}  # inputs are bytes and checked boxes: no NaN
+
+
+@intrinsic
+def prefetch(_typing: Any, memory: Any, offset: Any) -> Any:
+    """Ask for a byte ahead of its use. It is only a hint, so an offset out of range is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        operands = [builder.gep(start, [arguments[1]]), *map(ir.IntType(32), (0, 3, 1))]  # read, keep, data
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind), operands)
+
+    return types.void(memory, offset), generate
 
 
 def helper(function: Function) -> Function:

@@ -19,6 +19,7 @@ class Followed(NamedTuple):
     failed: bool  # by the follower's own test
     strength: float = 1.0  # the peak, against its recent mean
     colour: float = 0.0  # how much more the box has the target's colours than its surroundings have
+    rivalry: float = 0.0  # the next highest peak, against this one
 
 
 class Verdict(NamedTuple):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from edge_tld.tracking.features.picture import BLUE, BRIGHTNESS, DIFFERENCES, FRAME, PRIMARIES, RED
-from edge_tld.tracking.kernel import Bytes3, Floats2, Layout, Memory, f32, helper, index, kernel
+from edge_tld.tracking.kernel import Bytes3, Floats2, Layout, Memory, f32, helper, index, kernel, prefetch
 
+_LINE, _AHEAD = 64, 4  # bytes of a cache line, and rows of a patch
 _ONE = 256  # weights are fixed-point
 
 
@@ -33,10 +34,15 @@ def sample_grey(memory: Memory, layout: Layout, x: float, y: float, w: float, h:
     for column in range(columns):
         left, right, weight = _taps(x + (f32(column) + f32(0.5)) * step_x, step_x, layout[FRAME, 0])
         taps[0, column], taps[1, column], taps[2, column] = left * column_stride, right * column_stride, weight
+    first, last = taps[0, 0], taps[1, columns - 1]
     lines = np.empty((2, columns), np.int32)
     held = np.full(2, -1)
     for row in range(rows):
         top, bottom, weight = _taps(y + (f32(row) + f32(0.5)) * step_y, step_y, layout[FRAME, 1])
+        if last - first < _LINE * columns:  # rows lie far apart in memory, and no processor guesses the next
+            for ahead in _taps(y + (f32(row + _AHEAD) + f32(0.5)) * step_y, step_y, layout[FRAME, 1])[:2]:
+                for byte in range(first, last + _LINE, _LINE):
+                    prefetch(memory, origin + ahead * row_stride + byte)
         upper = 1 if held[1] == top else 0  # an enlarged patch uses each of the picture's rows several times
         for slot, wanted in ((upper, top), (1 - upper, bottom)):
             if held[slot] != wanted:

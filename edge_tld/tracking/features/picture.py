@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from edge_tld.tracking.box import Box
 from edge_tld.tracking.frame import Frame, PixelFormat
 
 # Rows of a layout. Green stands in for the brightness of a colour picture: it is a third of the reading.
@@ -23,6 +24,10 @@ class Picture(NamedTuple):
     layout: np.ndarray
     width: int
     height: int
+
+    @property
+    def bounds(self) -> Box:
+        return Box(0.0, 0.0, self.width, self.height)
 
     @classmethod
     def of(cls, frame: Frame) -> Picture:

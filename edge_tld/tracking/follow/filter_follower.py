@@ -43,12 +43,12 @@ class FilterFollower:
 
     def probe(self, picture: Picture, box: Box, resize: bool) -> Followed:
         """The best match near a box."""
-        box, self._peak, colour = self._filter.locate(picture, box)
+        box, self._peak, colour, rivalry = self._filter.locate(picture, box)
         if resize:
             box = self._size.refine(picture, box)
         self._found, self._sized = _within(picture, box), resize
         usual = self._failure.mean
-        return Followed(self._found, self._failure.fails(self._peak), self._peak / usual if usual else 1.0, colour)
+        return Followed(self._found, self._failure.fails(self._peak), self._peak / usual if usual else 1.0, colour, rivalry)
 
     def move_to(self, box: Box) -> None:
         self._box = box

@@ -34,6 +34,7 @@ class Sighting(NamedTuple):
     box: Box
     peak: float
     colour: float  # how much more the box has the target's colours than the whole window has
+    rivalry: float  # the highest response away from the peak, against the peak
 
 
 class MaskedFilter:
@@ -89,7 +90,7 @@ class MaskedFilter:
         column, row, peak = find_peak(response)
         self._shift = across, down = column - middle, row - middle
         box_colour = self._box_colour.item(round(row) % cells, round(column) % cells) / COLOUR_WEIGHTS.item(2)
-        return Sighting(box.moved(across * cell_w, down * cell_h), peak, box_colour)
+        return Sighting(box.moved(across * cell_w, down * cell_h), peak, box_colour, highest_elsewhere(response, column, row) / max(peak, 1e-3))
 
     def learn(self) -> None:
         """Learn from the window of the last `locate`, with the target where it was found."""
@@ -175,6 +176,17 @@ def add_weighted(plane: Floats2, weights: Floats2, scale: float, total: Floats2)
     flat, flat_weights, flat_total = plane.reshape(-1), weights.reshape(-1), total.reshape(-1)
     for cell in range(len(flat)):
         flat_total[cell] += scale * flat_weights[cell] * flat[cell]
+
+
+@kernel
+def highest_elsewhere(response: Floats2, column: float, row: float) -> float:
+    """The highest response more than two cells from a peak, which is erased."""
+    top, left = max(int(row - f32(1.5)), 0), max(int(column - f32(1.5)), 0)
+    response[top : int(row + f32(3.5)), left : int(column + f32(3.5))] = 0
+    flat, highest = response.reshape(-1), f32(0)
+    for cell in range(len(flat)):
+        highest = max(highest, flat[cell])
+    return highest
 
 
 @kernel

@@ -51,9 +51,8 @@ class PNExperts:
         if verdict.box is None or not verdict.trusted:
             return
         model.tick()
-        vector, match = self._verifier.accepted
-        if match.relative < MODEL_POSITIVE:
-            model.add(vector, positive=True)
+        if (look := self._verifier.accepted) and look.match.relative < MODEL_POSITIVE:
+            model.add(look.vector, positive=True)
         if detections:
             self._teach_ferns_the_target(picture, verdict.box)
             self._teach_the_rest(verdict.box, detections)

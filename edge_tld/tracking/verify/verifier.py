@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,9 @@ from edge_tld.tracking.learn.model import Match
 from edge_tld.tracking.parts import Followed
 
 RATE = 0.05
-WEIGHTS = (-4.9, 3.0, 12.0, 0, 0, 0, 0, 0, 0, 0)
+# The weight of each cue.
+STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 1.0, 1.0, 15.0, 8.0, 3.0, 1.0, 3.0
+MOST = 2.0
 
 
 class Look(NamedTuple):
@@ -22,41 +23,42 @@ class Look(NamedTuple):
     vector: np.ndarray
     match: Match
     odds: float
-    cues: tuple
 
 
 class Verifier:
+    """The filter's peak cannot tell the target from a look-alike, so the object model has most of the say.
+
+    Distance and colour are judged against what is usual for this target.
+    """
+
     def __init__(self, detector: Cascade) -> None:
         self._detector = detector
-        self._usual = np.array([0, 0.6, 7.0, 0.2], np.float32)
-        self.accepted: tuple[np.ndarray, Match]
+        self._usual = np.array([0, 9.0, 0.2], np.float32)  # frames seen, distance to the model, colour contrast
+        self.accepted: Look | None = None  # in this frame, for the P-expert
 
     def look(self, picture: Picture, followed: Followed) -> Look:
-        vector, match = self._detector.examine(picture, followed.box)
-        _, relative, distance, colour = self._usual.tolist()
-        cues = (
-            1.0,
-            math.log(min(max(followed.strength, 0.1), 1.2)),
-            match.relative,
-            match.conservative,
-            relative,
-            math.log(match.settled + 2),
-            math.log(distance + 2),
-            followed.colour,
-            colour,
-            min(max((followed.colour + 0.03) / (max(colour, 0) + 0.03), -0.3), 1),
+        box = followed.box
+        vector, match = self._detector.examine(picture, box)
+        _, usual_distance, usual_colour = self._usual.tolist()
+        _, _, inside_w, inside_h = box.intersection(picture.bounds)
+        odds = (
+            STRENGTH * math.log(min(max(followed.strength, 0.1), 1.2))
+            - RIVALRY * (followed.rivalry - 0.5)
+            + RELATIVE * (match.relative - 0.55)
+            + CONSERVATIVE * (match.conservative - 0.55)
+            - NOVELTY * math.log((match.settled + 2) / (usual_distance + 2))
+            + COLOUR * (min(max((followed.colour + 0.03) / (max(usual_colour, 0) + 0.03), -0.3), 1) - 1)
+            - OUTSIDE * (1 - inside_w * inside_h / (box.w * box.h))
         )
-        return Look(followed, vector, match, sum(map(operator.mul, cues, WEIGHTS)), cues)
+        return Look(followed, vector, match, min(odds, MOST))
 
-    def accept(self, look: Look) -> None:
-        self.accepted = look.vector, look.match
-        count, *usual = self._usual.tolist()
-        rate = max(RATE, 1 / (count + 2))
-        seen = look.match.conservative, look.match.settled, look.followed.colour
-        self._usual[:] = [
-            min(count + 1, 100),
-            *[old + rate * (new - old) for old, new in zip(usual, seen, strict=True)],
-        ]
+    def accept(self, look: Look | None) -> None:
+        self.accepted = look
+        if look:
+            count, distance, colour = self._usual.tolist()
+            rate = max(RATE, 1 / (count + 2))
+            distance, colour = distance + rate * (look.match.settled - distance), colour + rate * (look.followed.colour - colour)
+            self._usual[:] = min(count + 1, 1 / RATE), distance, colour
 
     def memory(self) -> dict[str, np.ndarray]:
         return {"usual": self._usual}
