@@ -20,6 +20,7 @@ class Followed(NamedTuple):
     strength: float = 1.0  # the peak, against its recent mean
     colour: float = 0.0  # how much more the box has the target's colours than its surroundings have
     rivalry: float = 0.0  # the next highest peak, against this one
+    steady: bool = False  # so like the last frame, which was checked, that this one need not be
 
 
 class Verdict(NamedTuple):

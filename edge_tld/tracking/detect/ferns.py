@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Ints3, Shorts, Shorts2, f32, index, kernel
+from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Ints3, Shorts, Shorts2, f32, helper, index, kernel
 
 MARGIN = 2  # grey levels by which a pixel must be the brighter, so that noise does not decide
 FULL_LEAF = 40.0  # a leaf with this many samples starts to forget the oldest
@@ -42,6 +42,21 @@ def aligned_pairs(random: np.random.Generator, ferns: int, comparisons: int, sid
     return random.choice(pairs, (ferns, comparisons), replace=False)
 
 
+@helper
+def _comparison(pairs: np.ndarray, fern: int, bit: int, rows: int, columns: int) -> tuple[int, int, int]:
+    """Where a comparison's two pixels lie in a tile, and its bit's value: zero past the fern's last."""
+    plane, row, column, other_row, other_column = pairs[fern, min(bit, pairs.shape[1] - 1)]
+    first, second = (plane * rows + row) * columns + column, (plane * rows + other_row) * columns + other_column
+    return index(first), index(second), np.int16(1 << pairs.shape[1] - 1 - bit if bit < pairs.shape[1] else 0)
+
+
+@helper
+def _brighter(pixels: np.ndarray, comparison: tuple[int, int, int], margin: int, window: int) -> int:
+    first, second, value = comparison
+    lead = np.int16(np.int16(pixels[first + window]) - np.int16(pixels[second + window]))
+    return value if lead > np.int16(margin) else np.int16(0)
+
+
 @kernel
 def encode_windows(tile: Bytes3, pairs: Ints3, margin: int, count: int, codes: Shorts2) -> None:
     """The leaf that each fern reaches for the first `count` windows, numbered by their top left pixel."""
@@ -49,25 +64,35 @@ def encode_windows(tile: Bytes3, pairs: Ints3, margin: int, count: int, codes: S
     pixels = tile.reshape(-1)
     for fern in range(len(pairs)):
         codes[fern, :count] = 0
-        for bit in range(pairs.shape[1]):
-            plane = pairs[fern, bit, 0] * rows
-            first = (plane + pairs[fern, bit, 1]) * columns + pairs[fern, bit, 2]
-            second = (plane + pairs[fern, bit, 3]) * columns + pairs[fern, bit, 4]
-            for window in range(count):
-                lead = np.int16(np.int16(pixels[index(first + window)]) - np.int16(pixels[index(second + window)]))
-                codes[fern, window] = 2 * codes[fern, window] + (lead > np.int16(margin))
+        for bit in range(0, pairs.shape[1], 3):
+            one = _comparison(pairs, fern, bit, rows, columns)
+            two = _comparison(pairs, fern, bit + 1, rows, columns)
+            three = _comparison(pairs, fern, bit + 2, rows, columns)
+            for window in range(index(count)):
+                codes[fern, window] |= (
+                    _brighter(pixels, one, margin, window)
+                    | _brighter(pixels, two, margin, window)
+                    | _brighter(pixels, three, margin, window)
+                )
 
 
 @kernel
 def add_fern_scores(codes: Shorts2, leaves: Floats2, scores: Floats) -> None:
     """Add the ferns' mean to the score of each window that is still in the running (not below -1)."""
     share = f32(1) / f32(len(leaves))
+    survivors, count = np.empty(len(scores), np.uint16), 0
     for window in range(len(scores)):
-        if scores[window] >= f32(-1):
+        survivors[index(count)] = window
+        count += scores[window] >= f32(-1)
+    for fern in range(0, len(leaves) - 3, 4):  # a few at a time, so that their leaves stay in the cache
+        for window in survivors[:count]:
             total = f32(0)
-            for fern in range(len(leaves)):
-                total += leaves[fern, np.uint16(codes[fern, window])]
+            for one in range(4):
+                total += leaves[index(fern + one), np.uint16(codes[index(fern + one), window])]
             scores[window] += total * share
+    for fern in range(len(leaves) - len(leaves) % 4, len(leaves)):
+        for window in survivors[:count]:
+            scores[window] += leaves[index(fern), np.uint16(codes[index(fern), window])] * share
 
 
 @kernel

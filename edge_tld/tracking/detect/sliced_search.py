@@ -12,13 +12,13 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.parts import Verdict
 
 LOCAL_AREA = 4.0  # box sides
-SURE = 0.8  # below this confidence the local area is searched on every frame
-YOUNG = 30  # frames in which the model has few negatives, and so looks for them on every frame
+SURE = 0.79  # below this confidence the local area is searched on every frame
+YOUNG = 16  # frames in which the model has few negatives, and so looks for them on every frame
 SURVEY_PIXELS = 3000
 SCALES = (1.0, 0.72, 1.0, 1.4, 1.0, 0.52, 1.0, 1.95)  # in turn; the size at which it was lost is the likeliest
 OVERHANG = 0.25  # of a window, beyond the frame
 SMALLEST_SIDE = 6.0
-TILE_COST = 1500  # the fixed cost of a tile, in windows
+TILE_COST = 3000  # the fixed cost of a tile, in windows
 
 
 class SlicedSearch:

@@ -1,34 +1,36 @@
-"""Sums over every window of a tile, the variance stage that rests on them, and the best windows' places."""
+"""Scores for every window of a tile from sums over it: the variance stage, colour contrast, and the best places.
+
+Windows are numbered by their top left pixel, so each loop runs flat over the whole tile.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Bytes2, Floats, Floats2, Ints, f32, index, kernel
+from edge_tld.tracking.kernel import Floats, Floats2, Ints, f32, helper, index, kernel
 
 REJECTED = -9.0
 
 
-@kernel
-def window_sums(plane: Floats2, start: int, rows: int, columns: int, scratch: Floats, sums: Floats) -> None:
-    """Sum `rows` by `columns` pixels for each window, beginning `start` pixels after the window's first."""
-    pixels, stride, reach = plane.reshape(-1), plane.shape[1], len(sums) + columns - 1
-    scratch[:reach] = 0
-    for row in range(rows):
-        for pixel in range(reach):
-            scratch[pixel] += pixels[index(start + row * stride + pixel)]
-    sums[:] = 0
-    for column in range(columns):
-        for window in range(len(sums)):
-            sums[window] += scratch[index(window + column)]
+@helper
+def _sum_taps(source: np.ndarray, start: int, stride: int, taps: int, count: int, sums: np.ndarray) -> None:
+    """sums[i] is the sum of `taps` values of the source, `stride` apart, from start + i. Four are added a pass."""
+    sums[:count] = 0
+    for tap in range(0, taps - 3, 4):
+        first = index(start + tap * stride)
+        second, third, fourth = first + index(stride), first + index(2 * stride), first + index(3 * stride)
+        for item in range(index(count)):
+            sums[item] += source[first + item] + source[second + item] + source[third + item] + source[fourth + item]
+    for tap in range(taps - taps % 4, taps):
+        for item in range(count):
+            sums[item] += source[index(start + tap * stride + item)]
 
 
 @kernel
-def split_grey(grey: Floats2, levels: Bytes2, squares: Floats2) -> None:
-    source, flat_levels, flat_squares = grey.reshape(-1), levels.reshape(-1), squares.reshape(-1)
-    for pixel in range(len(source)):
-        flat_levels[pixel] = np.int32(source[pixel] + f32(0.5))
-        flat_squares[pixel] = source[pixel] * source[pixel]
+def window_sums(pixels: Floats, stride: int, inset: int, rows: int, columns: int, scratch: Floats, sums: Floats) -> None:
+    """Sum `rows` by `columns` pixels for each window, beginning `inset` pixels in from its top and left."""
+    _sum_taps(pixels, inset * (stride + 1), stride, rows, len(sums) + columns - 1, scratch)
+    _sum_taps(scratch, 0, 1, columns, len(sums), sums)
 
 
 @kernel
@@ -43,17 +45,27 @@ def variance(grey: Floats2, rim: int) -> float:
 
 
 @kernel
-def reject_flat(sums: Floats, squares: Floats, area: float, least: float, scores: Floats) -> None:
+def reject_flat(grey: Floats2, rim: int, rows: int, columns: int, least: float, work: Floats2, scores: Floats) -> None:
     """The variance stage: it starts each window's score at zero, or rejects it."""
+    pixels, squares, sums = grey.reshape(-1), work[0], work[2, : len(scores)]
+    for pixel in range(len(pixels)):
+        squares[pixel] = pixels[pixel] * pixels[pixel]
+    window_sums(pixels, grey.shape[1], rim, rows, columns, work[1], sums)
+    window_sums(squares, grey.shape[1], rim, rows, columns, work[1], scores)
+    share = f32(1) / f32(rows * columns)
     for window in range(len(scores)):
-        mean = sums[window] / area
-        scores[window] = f32(0) if squares[window] / area - mean * mean >= least else f32(REJECTED)
+        mean = sums[window] * share
+        scores[window] = f32(0) if scores[window] * share - mean * mean >= least else f32(REJECTED)
 
 
 @kernel
-def contrast(inner: Floats, outer: Floats, inner_weight: float, outer_weight: float, scores: Floats) -> None:
+def add_window_means(
+    plane: Floats2, inset: int, rows: int, columns: int, weight: float, work: Floats2, scores: Floats
+) -> None:
+    sums = work[2, : len(scores)]
+    window_sums(plane.reshape(-1), plane.shape[1], inset, rows, columns, work[1], sums)
     for window in range(len(scores)):
-        scores[window] += inner_weight * inner[window] - outer_weight * outer[window]
+        scores[window] += weight / f32(rows * columns) * sums[window]
 
 
 @kernel
@@ -68,7 +80,8 @@ def best_windows(scores: Floats, stride: int, across: int, apart: int, least: fl
             kept, beaten = 0, False
             for rank in range(count):
                 other = places[rank]
-                near = row - other // stride < apart and abs(window - row * stride - other % stride) < apart
+                other_row, other_column = divmod(np.uint32(other), np.uint32(stride))
+                near = row - other_row < apart and abs(window - row * stride - other_column) < apart
                 beaten = beaten or (near and scores[other] >= score)
                 if beaten or not near:
                     places[kept] = other

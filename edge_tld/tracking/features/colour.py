@@ -7,10 +7,10 @@ import numpy as np
 from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Ints2, f32, helper, index, kernel
 
 BINS = 16**3
-RATE = 0.08
-SURROUND = 0.5  # how far the background reaches beyond the box, in box sides
+RATE = 0.087
+SURROUND = 0.52  # how far the background reaches beyond the box, in box sides
 RARE = 1e-4  # a colour with less than this share of both histograms says nothing
-UNSEEN = 0.5  # the likelihood of such a colour
+UNSEEN = 0.67  # the likelihood of such a colour
 
 
 class ColourModel:

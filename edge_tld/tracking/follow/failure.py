@@ -7,12 +7,12 @@ import numpy as np
 from edge_tld.tracking.kernel import Floats, f32, kernel
 
 HISTORY = 50
-SPREAD_FLOOR = 0.12  # of the mean; in a still scene every peak is alike, and any noise would fail
 
 
 class FailureTest:
-    def __init__(self, sigmas: float) -> None:
-        self._sigmas = sigmas
+    def __init__(self, sigmas: float, least_spread: float) -> None:
+        """`least_spread` is a share of the mean. In a still scene every peak is alike, and any noise would fail."""
+        self._sigmas, self._least_spread = sigmas, least_spread
         self._peaks = np.full(HISTORY, -1, np.float32)  # newest first, and negative where there is none yet
         self._summary = np.zeros(2, np.float32)  # their mean and standard deviation
 
@@ -22,7 +22,7 @@ class FailureTest:
 
     def fails(self, peak: float) -> bool:
         mean, spread = self._summary.tolist()
-        return peak < mean - self._sigmas * max(spread, SPREAD_FLOOR * mean)
+        return peak < mean - self._sigmas * max(spread, self._least_spread * mean)
 
     def record(self, peak: float) -> None:
         push_and_summarise(self._peaks, max(peak, 0.0), self._summary)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.follow.failure import FailureTest
@@ -10,72 +12,95 @@ from edge_tld.tracking.follow.size import SizeEstimator
 from edge_tld.tracking.parts import Followed, Verdict
 
 LEAD = 0.5  # share of the expected motion that the window moves by; the velocity of a shaken camera overshoots
-YOUNG = 10  # frames that all teach
+YOUNG = 10  # frames that are all checked and all teach
+STEADY = 0.9  # a weaker peak than this, against the usual, means that the target is changing
+LEASH = 1.33  # how far the size may stray while the target is not seen
 SMALLEST_SIDE = 4.0
 
 
-class FilterFollower:
-    """It goes on following while in doubt, but learns nothing and keeps its size."""
+class Pace(NamedTuple):
+    """How much is left undone while nothing changes."""
 
-    def __init__(
-        self, filter: MaskedFilter, size: SizeEstimator, failure: FailureTest, learn_every: int, size_every: int
-    ) -> None:
-        self._filter, self._size, self._failure = filter, size, failure
-        self._learn_every, self._size_every = learn_every, size_every
+    learn_every: int  # frames; twice as often while the target changes
+    rest: int  # frames in a row that may go without sizing or verifying
+    calm: float  # the change of size in a frame below which they may
+
+
+class FilterFollower:
+    """It goes on following while in doubt, but then learns nothing."""
+
+    def __init__(self, filter: MaskedFilter, size: SizeEstimator, failure: FailureTest, pace: Pace) -> None:
+        self._filter, self._size, self._failure, self._pace = filter, size, failure, pace
         self._box: Box | None = None
-        self._found: Box | None = None  # what the filter's buffers show
+        self._side = 0.0  # of the last box that was seen or jumped to
+        self._found: Followed | None = None  # what the filter's buffers show, if it is the followed box
         self._peak = 0.0
-        self._frames = self._since_lesson = 0
-        self._sized = False
+        self._frames = self._since_lesson = self._rests_left = 0
 
     def start(self, picture: Picture, box: Box) -> None:
         self._filter.start(picture, box)
         self._size.start(picture, box)
-        self._box = box
+        self.move_to(box)
 
     def follow(self, picture: Picture, dx: float, dy: float) -> Followed | None:
         self._frames += 1
         if self._box is None:
             return None
-        followed = self.probe(picture, self._box.moved(LEAD * dx, LEAD * dy), self._frames % self._size_every == 0)
-        self._box = Box.around(*followed.box.centre, self._box.w, self._box.h)
-        return followed
+        box, failed, strength, colour, rivalry = self._locate(picture, self._box.moved(LEAD * dx, LEAD * dy))
+        self._box = box
+        steady = self._rests_left > 0 and strength > STEADY
+        if steady:
+            self._rests_left -= 1
+        else:
+            box = _within(picture, self._size.refine(picture, box))
+            calm = max(abs(box.w / self._box.w - 1), abs(box.h / self._box.h - 1)) < self._pace.calm
+            self._rests_left = self._pace.rest if calm and self._frames >= YOUNG else 0
+        self._found = Followed(box, failed, strength, colour, rivalry, steady)
+        return self._found
 
-    def probe(self, picture: Picture, box: Box, resize: bool) -> Followed:
-        """The best match near a box."""
-        box, self._peak, colour, rivalry = self._filter.locate(picture, box)
-        if resize:
-            box = self._size.refine(picture, box)
-        self._found, self._sized = _within(picture, box), resize
-        usual = self._failure.mean
-        return Followed(self._found, self._failure.fails(self._peak), self._peak / usual if usual else 1.0, colour, rivalry)
+    def probe(self, picture: Picture, box: Box) -> Followed:
+        """The best match near a box. The follower stays where it is."""
+        self._found = None
+        return Followed(*self._locate(picture, box))
 
     def move_to(self, box: Box) -> None:
-        self._box = box
+        self._box, self._side = box, box.side
 
     def settle(self, picture: Picture, verdict: Verdict) -> None:
-        if verdict.box is None:
+        found = self._found
+        if verdict.box is not None:
+            self.move_to(verdict.box)
+            if found:
+                self._learn(found, verdict.trusted)
             return
-        self._box = verdict.box
-        if verdict.box is not self._found:
-            return
-        # A low peak that the verifier vouches for still enters the history, or the test could never pass again.
-        self._failure.record(self._peak)
-        self._since_lesson += 1
-        if not verdict.trusted:
-            return
-        if self._sized:
-            self._size.learn()
-        if self._since_lesson >= self._learn_every or self._frames < YOUNG:
-            self._filter.learn()
-            self._since_lesson = 0
+        self._rests_left = 0
+        if found and self._box and 1 / LEASH < found.box.side / self._side < LEASH:
+            self._box = self._box.scaled(found.box.side / self._box.side)
 
     def forget_position(self) -> None:
-        self._box = None
+        self._box = self._found = None
+
+    def _locate(self, picture: Picture, box: Box) -> tuple[Box, bool, float, float, float]:
+        box, self._peak, colour, rivalry = self._filter.locate(picture, box)
+        usual = self._failure.mean
+        strength = self._peak / usual if usual else 1.0
+        return _within(picture, box), self._failure.fails(self._peak), strength, colour, rivalry
+
+    def _learn(self, found: Followed, trusted: bool) -> None:
+        # A low peak that the verifier vouches for still enters the history, or the test could never pass again.
+        self._failure.record(self._peak)
+        self._since_lesson += 1 if found.strength > STEADY else 2
+        if trusted and not found.steady:
+            self._size.learn()
+        if trusted and (self._since_lesson >= self._pace.learn_every or self._frames < YOUNG):
+            self._filter.learn()
+            self._since_lesson = 0
 
 
 def _within(picture: Picture, box: Box) -> Box:
     """The centre stays in the picture, and the size between a speck and twice the picture."""
-    x, y = box.centre
-    w, h = min(max(box.w, SMALLEST_SIDE), 2 * picture.width), min(max(box.h, SMALLEST_SIDE), 2 * picture.height)
-    return Box.around(min(max(x, 0.0), picture.width), min(max(y, 0.0), picture.height), w, h)
+    (x, y), (_, _, w, h), (_, _, width, height) = box.centre, box, picture
+    if 0 <= x <= width and 0 <= y <= height and SMALLEST_SIDE <= w <= 2 * width and SMALLEST_SIDE <= h <= 2 * height:
+        return box
+    w, h = min(max(w, SMALLEST_SIDE), 2 * width), min(max(h, SMALLEST_SIDE), 2 * height)
+    return Box.around(min(max(x, 0.0), width), min(max(y, 0.0), height), w, h)

@@ -20,13 +20,13 @@ from edge_tld.tracking.follow.fourier import find_peak, forward, inverse, spectr
 from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Spectra, Spectrum, f32, index, kernel
 
 GRADIENT_CHANNELS, COLOUR_CHANNELS = 8, 4
-COLOUR_WEIGHTS = np.array([0.1, 0.1, 0.3], np.float32)  # brightness, chroma and likelihood, beside HOG
-COLOUR_MIX = 0.12  # share of the box's mean colour likelihood in the response
-LABEL_WIDTH = 0.1  # of the box's side
+COLOUR_WEIGHTS = np.array([0.087, 0.12, 0.4], np.float32)  # brightness, chroma and likelihood, beside HOG
+COLOUR_MIX = 0.19  # share of the box's mean colour likelihood in the response
+LABEL_WIDTH = 0.091  # of the box's side
 INERTIA = 150.0  # pull toward the present filter
-STEP = 2.0  # over-relaxed, because the mask takes most of a step away again
+STEP = 2.3  # over-relaxed, because the mask takes most of a step away again
 FIRST_LESSONS = 8
-TAPER = 1.5
+TAPER = 1.4
 MASK = 1.0
 
 

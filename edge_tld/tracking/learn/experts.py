@@ -19,18 +19,20 @@ from edge_tld.tracking.parts import Verdict
 from edge_tld.tracking.verify.verifier import Verifier
 
 FERN_POSITIVE, FERN_NEGATIVE = 0.6, 0.1
-MODEL_POSITIVE, MODEL_NEGATIVE = 0.68, 0.42
+MODEL_POSITIVE, MODEL_NEGATIVE = 0.69, 0.41
 ELSEWHERE = 0.2  # overlap with the target
 JITTER, SCALE_JITTER = 0.06, 0.1
 FIRST_ROUNDS, FIRST_TILE_PIXELS = 12, 4000
 VARIANCE_RATE = 0.1
-RETRACT = 6
+RETRACT = 5
+GAP = 2
 
 
 class PNExperts:
     def __init__(self, detector: Cascade, verifier: Verifier, random: np.random.Generator) -> None:
         self._detector, self._verifier, self._random = detector, verifier, random
         self._was_seen = True
+        self._since = 9
 
     def start(self, picture: Picture, box: Box) -> None:
         detector = self._detector
@@ -51,7 +53,9 @@ class PNExperts:
         if verdict.box is None or not verdict.trusted:
             return
         model.tick()
-        if (look := self._verifier.accepted) and look.match.relative < MODEL_POSITIVE:
+        self._since += 1
+        if (look := self._verifier.accepted) and look.match.relative < MODEL_POSITIVE and self._since >= GAP:
+            self._since = 0
             model.add(look.vector, positive=True)
         if detections:
             self._teach_ferns_the_target(picture, verdict.box)

@@ -15,7 +15,7 @@ from edge_tld.tracking.detect.sliced_search import SlicedSearch
 from edge_tld.tracking.features.appearance import Appearance
 from edge_tld.tracking.features.colour import ColourModel
 from edge_tld.tracking.follow.failure import FailureTest
-from edge_tld.tracking.follow.filter_follower import FilterFollower
+from edge_tld.tracking.follow.filter_follower import FilterFollower, Pace
 from edge_tld.tracking.follow.masked_filter import MaskedFilter
 from edge_tld.tracking.follow.size import SizeEstimator
 from edge_tld.tracking.learn.experts import PNExperts
@@ -30,27 +30,29 @@ class Effort(NamedTuple):
     padding: float  # the filter's window, in box sides
     size_cells: int
     learn_every: int
-    size_every: int
+    rest: int
+    calm: float
     detect_every: int
     windows: int  # searched in a frame, when lost
     candidates: int  # that reach the third stage in a frame
 
 
 EFFORTS = {
-    "edge": Effort(24, 4.0, 16, learn_every=2, size_every=1, detect_every=4, windows=30_000, candidates=10),
-    "lean": Effort(16, 3.0, 12, learn_every=3, size_every=2, detect_every=8, windows=8_000, candidates=4),
+    "edge": Effort(24, 4.0, 20, learn_every=3, rest=1, calm=0.012, detect_every=6, windows=24_000, candidates=12),
+    "lean": Effort(16, 3.0, 12, learn_every=4, rest=3, calm=0.02, detect_every=8, windows=8_000, candidates=4),
 }
 WINDOW_STEPS, RIM = 10, 1
 FERNS, BRIGHTNESS_BITS = 16, 4
 VARIANCE, PER_TILE, APART = 0.25, 4, 5
+LEAST_SPREAD = 0.12
 SEED = 0
 
 
 def assemble(config: TrackerConfig, box: Box) -> Parts:
     effort, aspect, random = EFFORTS[config.name], box.w / box.h, np.random.default_rng(SEED)
-    colours, failure = ColourModel(), FailureTest(config.failure_sigmas)
+    colours, failure = ColourModel(), FailureTest(config.failure_sigmas, LEAST_SPREAD)
     filter, size = MaskedFilter(aspect, effort.filter_cells, effort.padding, colours), SizeEstimator(effort.size_cells)
-    follower = FilterFollower(filter, size, failure, effort.learn_every, effort.size_every)
+    follower = FilterFollower(filter, size, failure, Pace(effort.learn_every, effort.rest, effort.calm))
 
     stretch = min(max(aspect**0.25, 0.6), 1.6)
     columns, rows = round(WINDOW_STEPS * stretch), round(WINDOW_STEPS / stretch)

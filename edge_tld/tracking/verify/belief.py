@@ -1,4 +1,7 @@
-"""The default integrator: one hypothesis is followed, and a belief in it carries over from frame to frame."""
+"""The default integrator: one hypothesis is followed, and a belief in it carries over from frame to frame.
+
+Weights are in log-odds. What is followed, what is reported and what is learnt each have a bar of their own.
+"""
 
 from __future__ import annotations
 
@@ -11,78 +14,77 @@ from edge_tld.tracking.follow.filter_follower import FilterFollower
 from edge_tld.tracking.parts import Followed, Verdict
 from edge_tld.tracking.verify.verifier import Look, Verifier
 
-MEMORY, BIAS = 3.5, -0.7
-REPORT, TRUST = 0.5, 0.6
-MARGIN, LOYALTY = 0.5, 3.0
-PROBES = 1
-PROMISE = 0.0
-FRESH = 0.3
-FAR = 0.3
-SAME = 0.5
-PATIENCE = 0.0
-RISE = 0.0
-AWAY = 0.0
-STEADY = 9.0
+BIAS, MEMORY = -0.3, 3.7  # the prior, and the weight of the last frame's belief
+REPORT, TRUST, CERTAIN = 0.5, 0.56, 0.9  # beliefs at which a box is reported, learnt from, and may go unchecked
+PATIENCE, PATIENCE_FRAMES = 0.7, 30  # a target that has been away has changed, so a little less is asked of it
+DETOUR = 0.25  # against a box far from the prediction
+MARGIN, LOYALTY = 0.25, 2.5  # by which a rival must beat the followed box, and by how much more if that is believed
+FRESH = 0.37  # the most that is believed of a rival until the next frame confirms it
+ABSENCE, PROBATION = 10, 15  # after this many frames away, for this many only a good likeness is learnt from
+PROBATION_ODDS = 0.0
+LEAST_INSIDE = 0.85  # beyond the frame there is only its repeated border to learn
+SAME_PLACE = 0.5  # overlap
 
 
 class BeliefIntegrator:
     def __init__(self, follower: FilterFollower, verifier: Verifier) -> None:
         self._follower, self._verifier = follower, verifier
         self._belief = 1.0
-        self._look: Look | None = None
-        self._looked = False
-        self._unseen = 0
-        self._floor = 0.0
-        self._predicted = None
+        self._look: Look | None = None  # the latest at the followed box
+        self._detour = 0.0
+        self._unseen = self._probation = 0
 
     def assess(self, picture: Picture, followed: Followed | None) -> Verdict:
         if followed is None:
             self._look, self._belief = None, 0.0
             return Verdict(None, 0.0)
-        self._looked = not (self._looked and self._belief > 0.95 and followed.strength > STEADY)
-        if not self._looked:
-            self._look = self._look._replace(followed=followed)
-            return Verdict(followed.box, self._belief, True)
-        self._look = self._verifier.look(picture, followed)
-        odds = self._look.odds + BIAS + MEMORY * self._belief
-        if self._unseen:
-            odds += PATIENCE * min(self._unseen / 30, 1) + RISE * min(max(self._look.odds - self._floor, 0), 3) - AWAY * (_detour(followed.box, self._predicted) - 1)
-        self._belief = _probability(odds)
+        if not (self._look and followed.steady and self._belief > CERTAIN):
+            self._look = self._verifier.look(picture, followed)
+            self._belief = _probability(self._look.odds + self._prior())
         if self._belief < REPORT:
             self._unseen += 1
-            self._floor += max(.1, 1 / self._unseen) * (self._look.odds - self._floor)
             return Verdict(None, self._belief)
+        self._probation = PROBATION if self._unseen > ABSENCE else max(self._probation - 1, 0)
         self._unseen = 0
-        return Verdict(followed.box, self._belief, self._belief >= TRUST and not followed.failed)
+        return Verdict(followed.box, self._belief, not followed.failed and self._worth_learning(self._look))
 
     def integrate(self, picture: Picture, verdict: Verdict, detections: list[Detection], predicted: Box) -> Verdict:
-        self._predicted = predicted
-        if detections and (rival := self._best_rival(picture, detections, predicted)):
+        own = self._look
+        if own and (detections or self._unseen):
+            self._detour = _detour(own.followed.box, predicted)
+        if detections and (rival := self._rival(picture, detections, predicted)):
             self._follower.move_to(rival.followed.box)
             self._belief = min(_probability(rival.odds + BIAS + 1), FRESH)
+            self._detour, self._unseen = _detour(rival.followed.box, predicted), max(self._unseen, 1)
             verdict = Verdict(None, self._belief)
-        self._verifier.accept(self._look if verdict.trusted and self._looked else None)
+        self._verifier.accept(own if verdict.trusted and own and own.followed.box is verdict.box else None)
         return verdict
 
-    def _best_rival(self, picture: Picture, detections: list[Detection], predicted: Box) -> Look | None:
-        """A detection that, once the filter has centred it, looks clearly more like the target than our own box."""
-        own, best, bar = self._look, None, -math.inf
+    def _prior(self) -> float:
+        prior = BIAS + MEMORY * self._belief
+        if self._unseen:
+            prior += PATIENCE * min(self._unseen / PATIENCE_FRAMES, 1) - self._detour
+        return prior
+
+    def _worth_learning(self, look: Look) -> bool:
+        return self._belief >= TRUST and look.inside >= LEAST_INSIDE and (not self._probation or look.odds > PROBATION_ODDS)
+
+    def _rival(self, picture: Picture, detections: list[Detection], predicted: Box) -> Look | None:
+        """The best detection elsewhere if, once the filter has centred it, it clearly beats the followed box."""
+        own, bar = self._look, -math.inf
         if own:
-            least = min(own.match.relative, self._belief + 0.5) + PROMISE
-            detections = [
-                one for one in detections if one.match.relative > least and one.box.overlap(own.followed.box) < SAME
-            ]
-            bar = own.odds + MARGIN + LOYALTY * self._belief - FAR * _detour(own.followed.box, predicted)
-        for detection in sorted(detections, key=lambda one: -one.match.relative)[:PROBES]:
-            look = self._verifier.look(picture, self._follower.probe(picture, detection.box, resize=False))
-            odds = look.odds - FAR * _detour(look.followed.box, predicted)
-            if odds > bar:
-                best, bar = look, odds
-        return best
+            box, least = own.followed.box, min(own.match.relative, self._belief + 0.5)
+            detections = [one for one in detections if one.match.relative > least and one.box.overlap(box) < SAME_PLACE]
+            bar = own.odds - self._detour + MARGIN + LOYALTY * self._belief
+        if not detections:
+            return None
+        best = max(detections, key=lambda one: one.match.relative)
+        look = self._verifier.look(picture, self._follower.probe(picture, best.box))
+        return look if look.odds - _detour(look.followed.box, predicted) > bar else None
 
 
 def _detour(box: Box, predicted: Box) -> float:
-    return math.log1p(box.distance(predicted) / predicted.side)
+    return DETOUR * math.log1p(box.distance(predicted) / predicted.side)
 
 
 def _probability(odds: float) -> float:

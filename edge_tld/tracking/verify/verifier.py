@@ -14,8 +14,8 @@ from edge_tld.tracking.parts import Followed
 
 RATE = 0.05
 # The weight of each cue.
-STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 1.0, 1.0, 15.0, 8.0, 3.0, 1.0, 3.0
-MOST = 2.0
+STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 0.88, 1.4, 16.0, 7.5, 3.0, 1.4, 3.4
+MOST = 2.2
 
 
 class Look(NamedTuple):
@@ -23,6 +23,7 @@ class Look(NamedTuple):
     vector: np.ndarray
     match: Match
     odds: float
+    inside: float
 
 
 class Verifier:
@@ -50,7 +51,7 @@ class Verifier:
             + COLOUR * (min(max((followed.colour + 0.03) / (max(usual_colour, 0) + 0.03), -0.3), 1) - 1)
             - OUTSIDE * (1 - inside_w * inside_h / (box.w * box.h))
         )
-        return Look(followed, vector, match, min(odds, MOST))
+        return Look(followed, vector, match, min(odds, MOST), inside_w * inside_h / (box.w * box.h))
 
     def accept(self, look: Look | None) -> None:
         self.accepted = look
