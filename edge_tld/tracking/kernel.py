@@ -22,6 +22,7 @@ from edge_tld.tracking import kernel_cache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 f32: Any = np.float32  # a bare literal is float64, which would halve the lanes of the loop that it is in
+u32: Any = np.uint32
 index: Any = np.uint64  # an unsigned index needs no check for wrapping, which would stop a loop from vectorising
 
 Floats = Annotated[np.ndarray, types.float32[::1]]

@@ -6,7 +6,19 @@ import itertools
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Ints3, Shorts, Shorts2, f32, helper, index, kernel
+from edge_tld.tracking.kernel import (
+    Bytes3,
+    Floats,
+    Floats2,
+    Floats3,
+    Ints3,
+    Shorts,
+    Shorts2,
+    f32,
+    helper,
+    index,
+    kernel,
+)
 
 MARGIN = 2  # grey levels by which a pixel must be the brighter, so that noise does not decide
 FULL_LEAF = 40.0  # a leaf with this many samples starts to forget the oldest
@@ -43,7 +55,7 @@ def aligned_pairs(random: np.random.Generator, ferns: int, comparisons: int, sid
 
 
 @helper
-def _comparison(pairs: np.ndarray, fern: int, bit: int, rows: int, columns: int) -> tuple[int, int, int]:
+def _comparison(pairs: np.ndarray, fern: int, bit: int, rows: int, columns: int) -> tuple[int, int, np.int16]:
     """Where a comparison's two pixels lie in a tile, and its bit's value: zero past the fern's last."""
     plane, row, column, other_row, other_column = pairs[fern, min(bit, pairs.shape[1] - 1)]
     first, second = (plane * rows + row) * columns + column, (plane * rows + other_row) * columns + other_column
@@ -51,7 +63,7 @@ def _comparison(pairs: np.ndarray, fern: int, bit: int, rows: int, columns: int)
 
 
 @helper
-def _brighter(pixels: np.ndarray, comparison: tuple[int, int, int], margin: int, window: int) -> int:
+def _brighter(pixels: np.ndarray, comparison: tuple[int, int, np.int16], margin: int, window: int) -> np.int16:
     first, second, value = comparison
     lead = np.int16(np.int16(pixels[first + window]) - np.int16(pixels[second + window]))
     return value if lead > np.int16(margin) else np.int16(0)

@@ -55,7 +55,8 @@ class SlicedSearch:
 
     def _slice(self, picture: Picture, predicted: Box) -> list[Tile]:
         tiles: list[Tile] = []
-        budget, finished = self._budget, set()
+        finished: set[float] = set()
+        budget = self._budget
         while budget > 0 and len(finished) < len(set(SCALES)):
             scale = SCALES[self._turn % len(SCALES)]
             self._turn += 1

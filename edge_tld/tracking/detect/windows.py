@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Floats, Floats2, Ints, f32, helper, index, kernel
+from edge_tld.tracking.kernel import Floats, Floats2, Ints, f32, helper, index, kernel, u32
 
 REJECTED = -9.0
 
@@ -27,7 +27,9 @@ def _sum_taps(source: np.ndarray, start: int, stride: int, taps: int, count: int
 
 
 @kernel
-def window_sums(pixels: Floats, stride: int, inset: int, rows: int, columns: int, scratch: Floats, sums: Floats) -> None:
+def window_sums(
+    pixels: Floats, stride: int, inset: int, rows: int, columns: int, scratch: Floats, sums: Floats
+) -> None:
     """Sum `rows` by `columns` pixels for each window, beginning `inset` pixels in from its top and left."""
     _sum_taps(pixels, inset * (stride + 1), stride, rows, len(sums) + columns - 1, scratch)
     _sum_taps(scratch, 0, 1, columns, len(sums), sums)
@@ -38,8 +40,8 @@ def variance(grey: Floats2, rim: int) -> float:
     """Of one window, inside its rim."""
     count = total = squares = f32(0)
     for row in range(rim, grey.shape[0] - rim):
-        for column in range(rim, grey.shape[1] - rim):
-            level = grey[row, column]
+        for column in range(grey.shape[1] - 2 * rim):
+            level = grey[row, index(rim + column)]
             count, total, squares = count + f32(1), total + level, squares + level * level
     return max(squares / count - (total / count) * (total / count), f32(0))
 
@@ -80,7 +82,7 @@ def best_windows(scores: Floats, stride: int, across: int, apart: int, least: fl
             kept, beaten = 0, False
             for rank in range(count):
                 other = places[rank]
-                other_row, other_column = divmod(np.uint32(other), np.uint32(stride))
+                other_row, other_column = divmod(u32(other), u32(stride))
                 near = row - other_row < apart and abs(window - row * stride - other_column) < apart
                 beaten = beaten or (near and scores[other] >= score)
                 if beaten or not near:

@@ -9,6 +9,7 @@ from edge_tld.tracking.features.hog import CELL, Hog
 from edge_tld.tracking.features.lbp import PATTERNS, REGIONS, count_patterns, label_patterns
 from edge_tld.tracking.features.patch import sample_colour
 from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.features.planes import centre, halve, mean_of
 from edge_tld.tracking.kernel import Bytes, Bytes3, Floats, Floats2, Floats3, f32, helper, index, kernel
 
 CELLS = 8
@@ -48,7 +49,7 @@ def _emphasis(middle: float) -> np.ndarray:
 
 
 @helper
-def _byte(value: float) -> int:
+def _byte(value: float) -> np.uint8:
     return np.uint8(np.int32(min(max(value + f32(128.5), f32(0)), f32(255))))
 
 
@@ -62,20 +63,11 @@ def pack_appearance(
         for cell in range(count):
             vector[index(channel * count + cell)] = _byte(cells[channel, cell] * emphasis[0, cell] * scales[0])
     thumbnail = np.empty((3, count), np.float32)
+    halve(colours.reshape(-1), CELLS, thumbnail.reshape(-1))
+    exposure = f32(150) / (mean_of(thumbnail[0]) + f32(30))  # chroma grows with the light that falls on a surface
+    spread = np.sqrt(centre(thumbnail[0])) + f32(3)
     for plane in range(3):
-        for row in range(CELLS):
-            for column in range(CELLS):
-                upper = f32(colours[plane, 2 * row, 2 * column]) + f32(colours[plane, 2 * row, 2 * column + 1])
-                lower = f32(colours[plane, 2 * row + 1, 2 * column]) + f32(colours[plane, 2 * row + 1, 2 * column + 1])
-                thumbnail[plane, row * CELLS + column] = (upper + lower) * f32(0.25)
-    total = squares = f32(0)
-    for cell in range(count):
-        total, squares = total + thumbnail[0, cell], squares + thumbnail[0, cell] * thumbnail[0, cell]
-    mean = total / f32(count)
-    spread = np.sqrt(max(squares / f32(count) - mean * mean, f32(0))) + f32(3)
-    exposure = f32(150) / (mean + f32(30))  # chroma grows with the light that falls on a surface
-    for plane in range(3):
-        zero, scale = (mean, scales[1] / spread) if plane == 0 else (f32(128), scales[2] * exposure)
+        zero, scale = (f32(0), scales[1] / spread) if plane == 0 else (f32(128), scales[2] * exposure)
         for cell in range(count):
             value = (thumbnail[plane, cell] - zero) * scale * emphasis[1, cell]
             vector[index((len(cells) + plane) * count + cell)] = _byte(value)

@@ -31,11 +31,11 @@ class Hog:
         """Fill `channels` for the box centred on (x, y), which falls on the middle of the cells that have room."""
         w, h = w * self._rim[0], h * self._rim[1]
         sample_grey(picture.memory, picture.layout, x - w / 2, y - h / 2, w, h, self.patch)
-        describe_gradients(self.patch, self._gradients, self._pooled, channels, SELECTIVITY, NOISE, CLIP, POLARITY)
+        describe_gradients(self.patch, self._gradients, self._pooled, channels)
 
 
 @helper
-def _gradients(patch: np.ndarray, gradients: np.ndarray, selectivity: float) -> None:
+def _gradients(patch: np.ndarray, gradients: np.ndarray) -> None:
     """Central differences, sorted by their row within a cell. The third plane is what a vote must exceed."""
     width = patch.shape[1] - 2
     for row in range(patch.shape[0] - 2):
@@ -46,7 +46,7 @@ def _gradients(patch: np.ndarray, gradients: np.ndarray, selectivity: float) -> 
             gradients[1, phase, index(start + column)] = patch[row + 2, column + 1] - patch[row, column + 1]
     dx, dy, floor = gradients[0].reshape(-1), gradients[1].reshape(-1), gradients[2].reshape(-1)
     for pixel in range(len(floor)):
-        floor[pixel] = selectivity * np.sqrt(dx[pixel] * dx[pixel] + dy[pixel] * dy[pixel])
+        floor[pixel] = f32(SELECTIVITY) * np.sqrt(dx[pixel] * dx[pixel] + dy[pixel] * dy[pixel])
 
 
 @helper
@@ -77,7 +77,7 @@ def _pool(rising: np.ndarray, falling: np.ndarray, line: np.ndarray, cells: np.n
 
 
 @helper
-def _inverse_norms(votes: np.ndarray, rows: int, columns: int, noise: float, scratch: np.ndarray) -> np.ndarray:
+def _inverse_norms(votes: np.ndarray, rows: int, columns: int, scratch: np.ndarray) -> np.ndarray:
     """One over the gradient energy of each cell's 3 by 3 neighbourhood, and zero in the spare row and column."""
     count = rows * columns
     energy, across, norms = scratch[0, : count + 2], scratch[1, : count + 2 * columns], scratch[2, :count]
@@ -96,37 +96,28 @@ def _inverse_norms(votes: np.ndarray, rows: int, columns: int, noise: float, scr
         across[column], across[count + column] = across[columns + column], across[count - columns + column]
     for cell in range(count):
         total = across[cell] + f32(2) * across[index(cell + columns)] + across[index(cell + 2 * columns)]
-        norms[cell] = f32(1) / np.sqrt(total * f32(0.25) + noise * noise)
+        norms[cell] = f32(1) / np.sqrt(total * f32(0.25) + f32(NOISE**2))
     norms[count - columns :] = 0
     norms[columns - 1 :: columns] = 0
     return norms
 
 
 @kernel
-def describe_gradients(
-    patch: Floats2,
-    gradients: Floats3,
-    pooled: Floats2,
-    channels: Floats3,
-    selectivity: float,
-    noise: float,
-    clip: float,
-    sign: float,
-) -> None:
+def describe_gradients(patch: Floats2, gradients: Floats3, pooled: Floats2, channels: Floats3) -> None:
     """Channel 2k is the strength of edges across axis k, and channel 2k + 1 tells dark-to-light from light-to-dark."""
     count, rows, columns = channels.shape
     votes = channels.reshape(count, rows * columns)
-    _gradients(patch, gradients, selectivity)
+    _gradients(patch, gradients)
     pooled[:, CELL * rows * columns :] = 0
     for axis in range(0, count, 2):
         angle = f32(np.pi) * f32(axis) / f32(count)
         _vote(gradients, np.cos(angle), np.sin(angle), pooled)
         for side in range(2):
             _pool(pooled[2 * side], pooled[2 * side + 1, CELL * columns :], pooled[4], votes[axis + side])
-    norms = _inverse_norms(votes, rows, columns, noise, pooled)
+    norms = _inverse_norms(votes, rows, columns, pooled)
     for axis in range(0, count, 2):
         strength, polarity = votes[axis], votes[axis + 1]
         for cell in range(rows * columns):
             agrees, opposes = strength[cell] * norms[cell], polarity[cell] * norms[cell]
-            strength[cell] = min(agrees + opposes, clip)
-            polarity[cell] = sign * (min(agrees, clip) - min(opposes, clip))
+            strength[cell] = min(agrees + opposes, f32(CLIP))
+            polarity[cell] = f32(POLARITY) * (min(agrees, f32(CLIP)) - min(opposes, f32(CLIP)))

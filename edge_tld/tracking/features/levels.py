@@ -17,12 +17,12 @@ class Levels:
 
     def __init__(self) -> None:
         self._range: np.ndarray | None = None
-        self._bytes = np.empty((0, 0), np.uint8)
+        self._bytes: np.ndarray = np.empty((0, 0), np.uint8)
 
     def narrow(self, frame: Frame) -> Frame:
         import cv2
 
-        counts = frame.array.reshape(frame.array.shape[:2])
+        counts: np.ndarray = frame.array.reshape(frame.array.shape[:2])
         sample = counts[:: len(counts) // SAMPLES + 1, :: counts.shape[1] // SAMPLES + 1].ravel()
         ranks = [2, len(sample) - 3]  # a few dead pixels are usual
         seen = np.partition(sample, ranks)[ranks].astype(float)

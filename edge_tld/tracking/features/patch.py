@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from edge_tld.tracking.features.picture import BLUE, BRIGHTNESS, DIFFERENCES, FRAME, PRIMARIES, RED
@@ -9,19 +11,47 @@ from edge_tld.tracking.kernel import Bytes3, Floats2, Layout, Memory, f32, helpe
 
 _LINE, _AHEAD = 64, 4  # bytes of a cache line, and rows of a patch
 _ONE = 256  # weights are fixed-point
+SPARSE = 99.0  # pixels between a patch's rows, beyond which each reads one row of the picture and not two
 
 
 @helper
-def _taps(centre: float, step: float, length: int) -> tuple[int, int, int]:
+def _taps(centre: float, step: float, length: int) -> tuple[Any, Any, Any]:
     """Two pixels and the second's weight: interpolating when enlarging, and spread apart when shrinking."""
     if step <= f32(2):
         position = centre - f32(0.5)
-        first = int(np.floor(position))
-        second, weight = first + 1, int((position - f32(first)) * f32(_ONE))
+        first = np.int32(np.floor(position))
+        second, weight = np.int32(first + 1), np.int32((position - f32(first)) * f32(_ONE))
     else:
         reach = step * f32(0.25)
-        first, second, weight = int(np.floor(centre - reach)), int(np.floor(centre + reach)), _ONE // 2
-    return min(max(first, 0), length - 1), min(max(second, 0), length - 1), weight
+        first, second = np.int32(np.floor(centre - reach)), np.int32(np.floor(centre + reach))
+        weight = np.int32(_ONE // 2)
+    return _inside(first, length), _inside(second, length), weight
+
+
+@helper
+def _inside(pixel: Any, length: int) -> Any:
+    return min(max(pixel, 0), length - 1)
+
+
+@helper
+def _row_taps(row: int, y: float, step: float, height: int) -> tuple[Any, Any, Any]:
+    """Rows lie far apart in memory, so reading them is most of the cost of a large box."""
+    centre = y + (f32(row) + f32(0.5)) * step
+    top, bottom, weight = _taps(centre, step, height)
+    if step > f32(SPARSE):
+        top = bottom = _inside(np.int32(centre), height)
+    return top, bottom, weight
+
+
+@helper
+def _prefetch_row(memory: np.ndarray, start: int, offsets: np.ndarray) -> None:
+    """No processor guesses which row comes next."""
+    if offsets[-1] - offsets[0] < _LINE * len(offsets):
+        for byte in range(offsets[0], offsets[-1] + _LINE, _LINE):
+            prefetch(memory, start + byte)
+    else:
+        for byte in offsets:
+            prefetch(memory, start + byte)
 
 
 @kernel
@@ -29,32 +59,34 @@ def sample_grey(memory: Memory, layout: Layout, x: float, y: float, w: float, h:
     """Fill `patch` with the box's brightness, 0 to 255. The picture's border is repeated beyond it."""
     rows, columns = patch.shape
     origin, row_stride, column_stride = layout[BRIGHTNESS, 0], layout[BRIGHTNESS, 1], layout[BRIGHTNESS, 2]
-    step_x, step_y = w / f32(columns), h / f32(rows)
-    taps = np.empty((3, columns), np.int32)
+    step_x, step_y, height = w / f32(columns), h / f32(rows), layout[FRAME, 1]
+    tables = np.empty((5, columns), np.int32)
+    lefts, rights, weights, lines = tables[0], tables[1], tables[2], tables[3:]
     for column in range(columns):
-        left, right, weight = _taps(x + (f32(column) + f32(0.5)) * step_x, step_x, layout[FRAME, 0])
-        taps[0, column], taps[1, column], taps[2, column] = left * column_stride, right * column_stride, weight
-    first, last = taps[0, 0], taps[1, columns - 1]
-    lines = np.empty((2, columns), np.int32)
-    held = np.full(2, -1)
-    for row in range(rows):
-        top, bottom, weight = _taps(y + (f32(row) + f32(0.5)) * step_y, step_y, layout[FRAME, 1])
-        if last - first < _LINE * columns:  # rows lie far apart in memory, and no processor guesses the next
-            for ahead in _taps(y + (f32(row + _AHEAD) + f32(0.5)) * step_y, step_y, layout[FRAME, 1])[:2]:
-                for byte in range(first, last + _LINE, _LINE):
-                    prefetch(memory, origin + ahead * row_stride + byte)
-        upper = 1 if held[1] == top else 0  # an enlarged patch uses each of the picture's rows several times
-        for slot, wanted in ((upper, top), (1 - upper, bottom)):
+        left, right, weights[column] = _taps(x + (f32(column) + f32(0.5)) * step_x, step_x, layout[FRAME, 0])
+        lefts[column], rights[column] = left * column_stride, right * column_stride
+    held = np.full(2, -1)  # an enlarged patch uses each of the picture's rows several times
+    fetched = -1
+    for row in range(-_AHEAD, rows):
+        for coming in _row_taps(min(row + _AHEAD, rows - 1), y, step_y, height)[:2]:
+            if coming > fetched:
+                fetched = coming
+                _prefetch_row(memory, origin + coming * row_stride, lefts)
+        if row < 0:
+            continue
+        top, bottom, weight = _row_taps(row, y, step_y, height)
+        upper = 1 if held[1] == top else 0
+        lower = upper if bottom == top else 1 - upper
+        for slot, wanted in ((upper, top), (lower, bottom)):
             if held[slot] != wanted:
                 held[slot], start = wanted, origin + wanted * row_stride
                 for column in range(columns):
-                    left = np.int32(memory[index(start + taps[0, column])])
-                    right = np.int32(memory[index(start + taps[1, column])])
-                    lines[slot, column] = left * _ONE + (right - left) * taps[2, column]
-        lower_weight = f32(weight) * f32(1 / _ONE**2)
-        upper_weight = f32(1 / _ONE) - lower_weight
+                    left, right = memory[index(start + lefts[column])], memory[index(start + rights[column])]
+                    lines[slot, column] = np.int32(left) * _ONE + (np.int32(right) - np.int32(left)) * weights[column]
+        lower_share = f32(weight) * f32(1 / _ONE**2)
+        upper_share = f32(1 / _ONE) - lower_share
         for column in range(columns):
-            patch[row, column] = f32(lines[upper, column]) * upper_weight + f32(lines[1 - upper, column]) * lower_weight
+            patch[row, column] = f32(lines[upper, column]) * upper_share + f32(lines[lower, column]) * lower_share
 
 
 @helper
@@ -75,10 +107,12 @@ def sample_colour(memory: Memory, layout: Layout, x: float, y: float, w: float, 
     step_x, step_y = w / f32(columns), h / f32(rows)
     offsets = np.empty((2, columns), np.int32)
     for column in range(columns):
-        nearest = min(max(int(x + (f32(column) + f32(0.5)) * step_x), 0), layout[FRAME, 0] - 1)
+        nearest = _inside(np.int32(x + (f32(column) + f32(0.5)) * step_x), layout[FRAME, 0])
         offsets[0, column], offsets[1, column] = nearest * layout[BRIGHTNESS, 2], (nearest >> halved) * layout[BLUE, 2]
     for row in range(rows):
-        nearest = min(max(int(y + (f32(row) + f32(0.5)) * step_y), 0), layout[FRAME, 1] - 1)
+        coming = _inside(np.int32(y + (f32(row + 2) + f32(0.5)) * step_y), layout[FRAME, 1])
+        _prefetch_row(memory, layout[BRIGHTNESS, 0] + coming * layout[BRIGHTNESS, 1], offsets[0])
+        nearest = _inside(np.int32(y + (f32(row) + f32(0.5)) * step_y), layout[FRAME, 1])
         bright = layout[BRIGHTNESS, 0] + nearest * layout[BRIGHTNESS, 1]
         blue = layout[BLUE, 0] + (nearest >> halved) * layout[BLUE, 1]
         red = layout[RED, 0] + (nearest >> halved) * layout[RED, 1]

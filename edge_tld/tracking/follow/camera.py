@@ -6,6 +6,7 @@ import numpy as np
 
 from edge_tld.tracking.features.patch import sample_grey
 from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.features.planes import mean_of
 from edge_tld.tracking.follow.fourier import find_peak, forward, inverse, spectra_for
 from edge_tld.tracking.kernel import Floats2, Floats3, Spectra, f32, kernel
 
@@ -66,11 +67,9 @@ class CameraMotion:
 def taper(planes: Floats3, window: Floats2, tapered: Floats3) -> None:
     source, weights, target = planes.reshape(len(planes), -1), window.reshape(-1), tapered.reshape(len(planes), -1)
     for plane in range(len(planes)):
-        total = f32(0)
+        mean = mean_of(source[plane])
         for pixel in range(len(weights)):
-            total += source[plane, pixel]
-        for pixel in range(len(weights)):
-            target[plane, pixel] = (source[plane, pixel] - total / f32(len(weights))) * weights[pixel]
+            target[plane, pixel] = (source[plane, pixel] - mean) * weights[pixel]
 
 
 @kernel

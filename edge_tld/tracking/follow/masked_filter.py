@@ -1,149 +1,86 @@
 """A linear correlation filter on HOG and colour, masked to the box so that its wide window teaches only background.
 
 Each lesson is one regularised least-squares step per frequency, from the present filter, and then the mask.
+Names that end in _f are spectra.
 """
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from edge_tld.tracking.box import Box
-from edge_tld.tracking.features import colour
-from edge_tld.tracking.features.colour import ColourModel, rate_colours
-from edge_tld.tracking.features.hog import Hog
-from edge_tld.tracking.features.patch import sample_colour
 from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.features.window import LIKELIHOOD_WEIGHT, Window
 from edge_tld.tracking.follow.fourier import find_peak, forward, inverse, spectra_for
-from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Spectra, Spectrum, f32, index, kernel
+from edge_tld.tracking.kernel import Floats2, Floats3, Spectra, Spectrum, f32, index, kernel
 
-GRADIENT_CHANNELS, COLOUR_CHANNELS = 8, 4
-COLOUR_WEIGHTS = np.array([0.087, 0.12, 0.4], np.float32)  # brightness, chroma and likelihood, beside HOG
 COLOUR_MIX = 0.19  # share of the box's mean colour likelihood in the response
 LABEL_WIDTH = 0.091  # of the box's side
 INERTIA = 150.0  # pull toward the present filter
 STEP = 2.3  # over-relaxed, because the mask takes most of a step away again
 FIRST_LESSONS = 8
-TAPER = 1.4
-MASK = 1.0
-
-
-class Sighting(NamedTuple):
-    box: Box
-    peak: float
-    colour: float  # how much more the box has the target's colours than the whole window has
-    rivalry: float  # the highest response away from the peak, against the peak
+TAPER = 1.4  # power of the window's cosine
 
 
 class MaskedFilter:
-    def __init__(self, aspect: float, cells: int, padding: float, colours: ColourModel) -> None:
-        stretch = min(max(math.sqrt(aspect), 0.5), 2.0)
-        self._target = cells / padding * stretch, cells / padding / stretch  # the box's width and height, in cells
-        self._cells, self._middle = cells, cells // 2 - 1
-        self._colours = colours
-        self._hog = Hog(cells, cells)
-        self._patch = np.zeros((3, 2 * cells, 2 * cells), np.uint8)
-        self._bins = np.zeros(self._patch.shape[1:], np.int32)
-        self._ratings = np.zeros(self._patch.shape[1:], np.float32)
-        self._features = np.zeros((GRADIENT_CHANNELS + COLOUR_CHANNELS, cells, cells), np.float32)
-        self._gradients, self._tints = self._features[:GRADIENT_CHANNELS], self._features[GRADIENT_CHANNELS:]
-        self._features_f, self._filter_f = spectra_for(self._features), spectra_for(self._features)
+    def __init__(self, window: Window, aspect: float, padding: float) -> None:
+        """The window is `padding` box sides across. It stretches with the box, so the mask never changes."""
+        cells, side, stretch = window.cells, window.cells / padding, min(max(math.sqrt(aspect), 0.5), 2.0)
+        self._window, self._w, self._h = window, side * stretch, side / stretch
+        self._features_f, self._filter_f = spectra_for(window.channels), spectra_for(window.channels)
         self._response = np.zeros((1, cells, cells), np.float32)
         self._response_f, self._label_f = spectra_for(self._response), spectra_for(self._response)
-        self._box_colour = np.zeros((cells, cells), np.float32)
+        self._likelihood, self._box_colour = window.channels[-1], np.zeros((cells, cells), np.float32)
         self._shift = 0.0, 0.0
 
-        reach = np.arange(cells) - self._middle
-        self._window = _outer(*[np.cos(np.pi * reach / cells).clip(0) ** TAPER] * 2)
-        forward(_outer(*[np.exp(-0.5 * (reach / (LABEL_WIDTH * cells / padding)) ** 2)] * 2)[None], self._label_f)
-        cyclic_reach = np.abs(np.fft.fftfreq(cells, 1 / cells))
-        self._mask = _outer(*[(side * MASK / 2 + 0.5 - cyclic_reach).clip(0, 1) for side in self._target[::-1]])
+        reach, cyclic_reach = np.arange(cells) - window.middle, np.abs(np.fft.fftfreq(cells, 1 / cells))
+        taper, label = np.cos(np.pi * reach / cells).clip(0) ** TAPER, np.exp(-0.5 * (reach / LABEL_WIDTH / side) ** 2)
+        self._taper = _outer(taper, taper)
+        self._mask = _outer(*[(length / 2 + 0.5 - cyclic_reach).clip(0, 1) for length in (self._h, self._w)])
+        forward(_outer(label, label)[None], self._label_f)
 
     def start(self, picture: Picture, box: Box) -> None:
-        self.locate(picture, box)
-        self._shift = 0.0, 0.0
-        self._learn_colours(1.0)
-        self.locate(picture, box)
-        self._shift = 0.0, 0.0
+        self._look(picture, box)
+        self._window.teach_colours(0.0, 0.0, self._w, self._h)
+        self._look(picture, box)  # now with the likelihood
         for lesson in range(FIRST_LESSONS):
             self._train(INERTIA if lesson else INERTIA / 10)
 
-    def locate(self, picture: Picture, box: Box) -> Sighting:
-        """The best match of the box's size, in the window around it."""
-        x, y = box.centre
-        cells, middle = self._cells, self._middle
-        cell_w, cell_h = box.w / self._target[0], box.h / self._target[1]
-        self._hog.describe(picture, x, y, cells * cell_w, cells * cell_h, self._gradients)
-        left, top = x - (middle + 0.5) * cell_w, y - (middle + 0.5) * cell_h
-        sample_colour(picture.memory, picture.layout, left, top, cells * cell_w, cells * cell_h, self._patch)
-        rate_colours(self._patch, self._colours.likelihood, self._bins, self._ratings)
-        describe_colours(self._patch, self._ratings, COLOUR_WEIGHTS, self._tints)
-        average_over_box(self._tints[-1], *self._target, self._box_colour)
-        multiply_planes(self._features, self._window)
-        forward(self._features, self._features_f)
+    def locate(self, picture: Picture, box: Box) -> tuple[Box, float, float, float]:
+        """The best match of the box's size in the window around it, and its peak, colour contrast and rivalry."""
+        self._look(picture, box)
         correlate(self._features_f, self._filter_f, self._response_f)
         inverse(self._response_f, self._response)
-        response = self._response[0]
-        add_weighted(self._box_colour, self._window, COLOUR_MIX / COLOUR_WEIGHTS.item(2), response)
-        column, row, peak = find_peak(response)
-        self._shift = across, down = column - middle, row - middle
-        box_colour = self._box_colour.item(round(row) % cells, round(column) % cells) / COLOUR_WEIGHTS.item(2)
-        return Sighting(box.moved(across * cell_w, down * cell_h), peak, box_colour, highest_elsewhere(response, column, row) / max(peak, 1e-3))
+        column, row, peak, colour, rivalry = read_response(self._response[0], self._box_colour, self._taper)
+        self._shift = across, down = column - self._window.middle, row - self._window.middle
+        return box.moved(across * box.w / self._w, down * box.h / self._h), peak, colour, rivalry
 
     def learn(self) -> None:
         """Learn from the window of the last `locate`, with the target where it was found."""
         self._train(INERTIA)
-        self._learn_colours(colour.RATE)
+        self._window.teach_colours(*self._shift, self._w, self._h)
 
     def memory(self) -> dict[str, np.ndarray]:
         return {"spectra": self._filter_f}
 
-    def _train(self, inertia: float) -> None:
-        step_toward_label(self._features_f, self._label_f[0], *self._shift, inertia, STEP, self._filter_f)
-        inverse(self._filter_f, self._features)
-        multiply_planes(self._features, self._mask)
-        forward(self._features, self._filter_f)
+    def _look(self, picture: Picture, box: Box) -> None:
+        self._window.describe(picture, *box.centre, box.w / self._w, box.h / self._h)
+        average_over_box(self._likelihood, self._w, self._h, self._box_colour)
+        multiply_planes(self._window.channels, self._taper)
+        forward(self._window.channels, self._features_f)
 
-    def _learn_colours(self, rate: float) -> None:
-        x, y = (2 * (self._middle + 0.5 + shift) for shift in self._shift)
-        self._colours.learn(self._bins, x, y, 2 * self._target[0], 2 * self._target[1], rate)
+    def _train(self, inertia: float) -> None:
+        weights = self._window.channels  # free until the next look
+        step_toward_label(self._features_f, self._label_f[0], *self._shift, inertia, self._filter_f)
+        inverse(self._filter_f, weights)
+        multiply_planes(weights, self._mask)
+        forward(weights, self._filter_f)
 
 
 def _outer(down: np.ndarray, across: np.ndarray) -> np.ndarray:
     return np.outer(down, across).astype(np.float32)
-
-
-@kernel
-def describe_colours(patch: Bytes3, ratings: Floats2, weights: Floats, channels: Floats3) -> None:
-    """Each cell's brightness, chroma and likelihood, about their means and at an even contrast."""
-    _, rows, columns = channels.shape
-    flat, pixels, likelihoods = channels.reshape(4, -1), patch.reshape(3, -1), ratings.reshape(-1)
-    pairs = np.empty(2 * rows * columns, np.float32)
-    spreads = np.empty(4, np.float32)
-    for plane in range(4):
-        if plane < 3:
-            for pair in range(len(pairs)):
-                pairs[pair] = f32(pixels[plane, 2 * pair]) + f32(pixels[plane, 2 * pair + 1])
-        else:
-            for pair in range(len(pairs)):
-                pairs[pair] = likelihoods[2 * pair] + likelihoods[2 * pair + 1]
-        for row in range(rows):
-            for column in range(columns):
-                upper = index(2 * row * columns + column)
-                channels[plane, row, column] = (pairs[upper] + pairs[upper + index(columns)]) * f32(0.25)
-        total = squares = f32(0)
-        for cell in range(rows * columns):
-            total += flat[plane, cell]
-        for cell in range(rows * columns):
-            flat[plane, cell] -= total / f32(rows * columns)
-            squares += flat[plane, cell] * flat[plane, cell]
-        spreads[plane] = squares / f32(rows * columns)
-    chroma = weights[1] / (np.sqrt((spreads[1] + spreads[2]) * f32(0.5)) + f32(3))
-    for plane, scale in enumerate((weights[0] / (np.sqrt(spreads[0]) + f32(10)), chroma, chroma, weights[2])):
-        for cell in range(rows * columns):
-            flat[plane, cell] *= scale
 
 
 @kernel
@@ -172,24 +109,6 @@ def multiply_planes(planes: Floats3, factors: Floats2) -> None:
 
 
 @kernel
-def add_weighted(plane: Floats2, weights: Floats2, scale: float, total: Floats2) -> None:
-    flat, flat_weights, flat_total = plane.reshape(-1), weights.reshape(-1), total.reshape(-1)
-    for cell in range(len(flat)):
-        flat_total[cell] += scale * flat_weights[cell] * flat[cell]
-
-
-@kernel
-def highest_elsewhere(response: Floats2, column: float, row: float) -> float:
-    """The highest response more than two cells from a peak, which is erased."""
-    top, left = max(int(row - f32(1.5)), 0), max(int(column - f32(1.5)), 0)
-    response[top : int(row + f32(3.5)), left : int(column + f32(3.5))] = 0
-    flat, highest = response.reshape(-1), f32(0)
-    for cell in range(len(flat)):
-        highest = max(highest, flat[cell])
-    return highest
-
-
-@kernel
 def correlate(features_f: Spectra, filter_f: Spectra, response_f: Spectra) -> None:
     features, weights = features_f.reshape(len(filter_f), -1), filter_f.reshape(len(filter_f), -1)
     response = response_f.reshape(-1)
@@ -200,8 +119,27 @@ def correlate(features_f: Spectra, filter_f: Spectra, response_f: Spectra) -> No
 
 
 @kernel
+def read_response(response: Floats2, box_colour: Floats2, taper: Floats2) -> tuple[float, float, float, float, float]:
+    """Mix the colour score in, and find the peak's column, row, height and colour, and its nearest rival's share.
+
+    The peak is erased.
+    """
+    flat, colours, weights = response.reshape(-1), box_colour.reshape(-1), taper.reshape(-1)
+    for cell in range(len(flat)):
+        flat[cell] += f32(COLOUR_MIX / LIKELIHOOD_WEIGHT) * weights[cell] * colours[cell]
+    column, row, peak = find_peak(response)
+    rows, columns = response.shape
+    y, x = min(int(row + f32(0.5)), rows - 1), min(int(column + f32(0.5)), columns - 1)
+    response[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = 0
+    rival = f32(0)
+    for cell in range(len(flat)):
+        rival = max(rival, flat[cell])
+    return column, row, peak, box_colour[y, x] / f32(LIKELIHOOD_WEIGHT), rival / max(peak, f32(1e-3))
+
+
+@kernel
 def step_toward_label(
-    features_f: Spectra, label_f: Spectrum, across: float, down: float, inertia: float, step: float, filter_f: Spectra
+    features_f: Spectra, label_f: Spectrum, across: float, down: float, inertia: float, filter_f: Spectra
 ) -> None:
     """Move the filter so that its response nears the label, shifted to where the target was found."""
     channels, rows, columns = features_f.shape
@@ -221,7 +159,7 @@ def step_toward_label(
             errors[frequency] -= feature * weights[channel, frequency]
             power[frequency] += feature.real * feature.real + feature.imag * feature.imag
     for frequency in range(len(errors)):
-        errors[frequency] *= step / power[frequency]
+        errors[frequency] *= f32(STEP) / power[frequency]
     for channel in range(channels):
         for frequency in range(len(errors)):
             weights[channel, frequency] += features[channel, frequency].conjugate() * errors[frequency]

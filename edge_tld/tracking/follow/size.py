@@ -39,7 +39,7 @@ class SizeEstimator:
     def refine(self, picture: Picture, box: Box) -> Box:
         x, y = box.centre
         self._hog.describe(picture, x, y, box.w * CONTEXT, box.h * CONTEXT, self._features)
-        across, down, scale, aspect = align(self._template, self._features, self._grid, OUTLIER, DAMPING)
+        across, down, scale, aspect = align(self._template, self._features, self._grid)
         scale = SCALE_GAIN * min(max(scale, -LARGEST_STEP), LARGEST_STEP)
         aspect = ASPECT_GAIN * min(max(aspect, -LARGEST_STEP), LARGEST_STEP)
         shift = SHIFT_GAIN * self._cell
@@ -61,9 +61,7 @@ def blend(new: Floats, rate: float, average: Floats) -> None:
 
 
 @kernel
-def align(
-    template: Floats3, features: Floats3, grid: Floats2, outlier: float, damping: float
-) -> tuple[float, float, float, float]:
+def align(template: Floats3, features: Floats3, grid: Floats2) -> tuple[float, float, float, float]:
     """The shift in cells, and the logarithms of scale and aspect, that carry the template onto the features.
 
     `grid` holds each cell's weight, and its column and row counted from the middle.
@@ -90,7 +88,7 @@ def align(
     moves = np.zeros((2, 4, count), np.float32)
     for cell in range(count):
         here = index(cell + columns)
-        sums[5, cell] = grid[0, here] / (sums[5, cell] + outlier)
+        sums[5, cell] = grid[0, here] / (sums[5, cell] + f32(OUTLIER))
         moves[0, 0, cell] = moves[1, 1, cell] = f32(1)
         moves[0, 2, cell] = moves[0, 3, cell] = grid[1, here]
         moves[1, 2, cell], moves[1, 3, cell] = grid[2, here], -grid[2, here]
@@ -110,7 +108,7 @@ def align(
                     total += sums[5, cell] * (along_x * moves[0, second, cell] + along_y * moves[1, second, cell])
                 system[second, first] = total
             system[first, second] = total
-        system[first, first] += damping * system[first, first] + f32(1e-3)
+        system[first, first] += f32(DAMPING) * system[first, first] + f32(1e-3)
     for pivot in range(4):  # numba's own solver would need SciPy
         for row in range(4):
             if row != pivot:

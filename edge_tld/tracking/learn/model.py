@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Bytes, Bytes2, Ints, Ints2, helper, kernel
+from edge_tld.tracking.kernel import Bytes, Bytes2, Ints, Ints2, f32, helper, kernel
 
 SETTLED = 12  # frames that a positive must have survived to count as conservative
 ADDED, _MATCHED = range(2)
@@ -104,6 +104,6 @@ def nearest(
             for item in range(len(vector)):
                 distance = np.int32(distance + abs(np.int32(np.int32(vectors[slot, item]) - np.int32(vector[item]))))
             distances[slot] = distance
-    now, size = clock[0], np.float32(len(vector))
+    now, size = clock[0], f32(len(vector))
     positive, settled, negative = choose_nearest(distances, _FAR, stamps, split, now, max(now - settled_age, 0))
-    return np.float32(positive) / size, np.float32(settled) / size, np.float32(negative) / size
+    return f32(positive) / size, f32(settled) / size, f32(negative) / size

@@ -14,6 +14,7 @@ from edge_tld.tracking.detect.scanner import Scanner
 from edge_tld.tracking.detect.sliced_search import SlicedSearch
 from edge_tld.tracking.features.appearance import Appearance
 from edge_tld.tracking.features.colour import ColourModel
+from edge_tld.tracking.features.window import Window
 from edge_tld.tracking.follow.failure import FailureTest
 from edge_tld.tracking.follow.filter_follower import FilterFollower, Pace
 from edge_tld.tracking.follow.masked_filter import MaskedFilter
@@ -51,7 +52,8 @@ SEED = 0
 def assemble(config: TrackerConfig, box: Box) -> Parts:
     effort, aspect, random = EFFORTS[config.name], box.w / box.h, np.random.default_rng(SEED)
     colours, failure = ColourModel(), FailureTest(config.failure_sigmas, LEAST_SPREAD)
-    filter, size = MaskedFilter(aspect, effort.filter_cells, effort.padding, colours), SizeEstimator(effort.size_cells)
+    filter = MaskedFilter(Window(effort.filter_cells, colours), aspect, effort.padding)
+    size = SizeEstimator(effort.size_cells)
     follower = FilterFollower(filter, size, failure, Pace(effort.learn_every, effort.rest, effort.calm))
 
     stretch = min(max(aspect**0.25, 0.6), 1.6)

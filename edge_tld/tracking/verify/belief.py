@@ -67,7 +67,11 @@ class BeliefIntegrator:
         return prior
 
     def _worth_learning(self, look: Look) -> bool:
-        return self._belief >= TRUST and look.inside >= LEAST_INSIDE and (not self._probation or look.odds > PROBATION_ODDS)
+        return (
+            self._belief >= TRUST
+            and look.inside >= LEAST_INSIDE
+            and (not self._probation or look.odds > PROBATION_ODDS)
+        )
 
     def _rival(self, picture: Picture, detections: list[Detection], predicted: Box) -> Look | None:
         """The best detection elsewhere if, once the filter has centred it, it clearly beats the followed box."""

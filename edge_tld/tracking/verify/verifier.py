@@ -58,7 +58,10 @@ class Verifier:
         if look:
             count, distance, colour = self._usual.tolist()
             rate = max(RATE, 1 / (count + 2))
-            distance, colour = distance + rate * (look.match.settled - distance), colour + rate * (look.followed.colour - colour)
+            distance, colour = (
+                distance + rate * (look.match.settled - distance),
+                colour + rate * (look.followed.colour - colour),
+            )
             self._usual[:] = min(count + 1, 1 / RATE), distance, colour
 
     def memory(self) -> dict[str, np.ndarray]:
