@@ -35,8 +35,9 @@ class Health:
 class HealthMeter:
     """A reading takes milliseconds, so take it off the tracking thread."""
 
-    def __init__(self) -> None:
-        self._process = psutil.Process()
+    def __init__(self, pid: int | None = None) -> None:
+        """Of this process, unless another is named."""
+        self._process = psutil.Process(pid)
         self._read_at, self._cpu_seconds = time.monotonic(), self._usage()[1]
 
     def read(self) -> Health:
