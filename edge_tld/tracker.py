@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
+
+import numpy as np
 
 from edge_tld.target_file import read_target, write_target
 from edge_tld.tracking.config import TrackerConfig
 from edge_tld.tracking.kernel_cache import warm_marker
-from edge_tld.tracking.presets import assembler
 from edge_tld.tracking.tracker import TrackerCore
 
 
 def warm_up(config: TrackerConfig) -> None:
     """Compile, or load from the cache, every kernel that this preset uses."""
-    assembler(config)
+    _rehearse(config.name)
     with contextlib.suppress(OSError):  # without a cache, every start compiles
         warm_marker(config).open("x").close()
+
+
+@functools.cache
+def _rehearse(preset: str) -> None:
+    """A kernel's first call sets numba up for it, which would make the first real selection many times slower."""
+    frame = np.random.default_rng(0).integers(256, size=(48, 64, 3), dtype=np.uint8)
+    tracker = TrackerCore(TrackerConfig.preset(preset))
+    tracker.init(frame, (16, 12, 32, 24))
+    tracker.update(frame)
 
 
 class Tracker(TrackerCore):
