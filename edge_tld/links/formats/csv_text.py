@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from edge_tld.links.formats.fields import list_fields, single_fields
-from edge_tld.report import Report
+from edge_tld.links.formats.fields import LIST_FORMS, SINGLE_FORMS, encoder
 
 _SINGLES = "v,run,seq,time,age_ms,target,state,confidence"
 _LISTS = (
@@ -16,9 +15,9 @@ _LISTS = (
 HEADER = ",".join((_SINGLES, *_LISTS)).encode() + b"\n"
 
 
-def encode(report: Report, now: float) -> bytes:
-    cells = [str(value) for value in single_fields(report, now)]
-    cells += [
-        numbers or "," * names.count(",") for numbers, names in zip(list_fields(report, ","), _LISTS, strict=True)
-    ]
-    return ",".join(cells).encode() + b"\n"
+def _template(nulls: tuple[bool, ...]) -> str:
+    cells = ["" if null else form for forms, null in zip(LIST_FORMS, nulls, strict=True) for form in forms]
+    return ",".join([*SINGLE_FORMS, *cells]) + "\n"
+
+
+encode = encoder(_template)

@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Callable
+
 from edge_tld.report import Report
 
 VERSION = 1
+
+# v, run, seq, time, age_ms, target, state and confidence; then box, predicted, offset and frame_size.
+SINGLE_FORMS = (str(VERSION), "%d", "%d", "%.4f", "%.2f", "%d", "%s", "%.3f")
+LIST_FORMS = (["%.2f"] * 4, ["%.2f"] * 4, ["%.4f"] * 2, ["%d"] * 2)
 
 
 def age_ms(report: Report, now: float) -> float:
     return max(now - report.captured, 0.0) * 1000
 
 
-def single_fields(report: Report, now: float) -> tuple[int | str, ...]:
-    """v, run, seq, time, age_ms, target, state and confidence."""
-    time, age, confidence = f"{report.time:.4f}", f"{age_ms(report, now):.2f}", f"{report.confidence:.3f}"
-    return VERSION, report.run, report.seq, time, age, report.target, report.state, confidence
+def encoder(template: Callable[[tuple[bool, ...]], str]) -> Callable[[Report, float], bytes]:
+    """`template` lays out a line, given which of the lists are null.
 
+    Every template is made now, so that a frame costs one `%`. No value is text that needs escaping.
+    """
+    templates = {nulls: template(nulls) for nulls in itertools.product((False, True), repeat=4)}
 
-def list_fields(report: Report, separator: str) -> tuple[str | None, ...]:
-    """box, predicted, offset and frame_size, each with its numbers joined."""
-    lists = (report.box, "%.2f"), (report.predicted, "%.2f"), (report.offset, "%.4f"), (report.frame_size, "%d")
-    return tuple(separator.join([form] * len(numbers)) % numbers if numbers else None for numbers, form in lists)
+    def encode(report: Report, now: float) -> bytes:
+        box, predicted, offset, size = report.box, report.predicted, report.offset, report.frame_size
+        values = report.run, report.seq, report.time, age_ms(report, now), report.target, report.state
+        numbers = (report.confidence, *(box or ()), *(predicted or ()), *(offset or ()), *(size or ()))
+        return (templates[not box, not predicted, not offset, not size] % (values + numbers)).encode()
+
+    return encode

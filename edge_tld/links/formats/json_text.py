@@ -7,14 +7,13 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from edge_tld.commands import Command, Select, Stop
-from edge_tld.links.formats.fields import VERSION, list_fields, single_fields
-from edge_tld.report import Report
+from edge_tld.links.formats.fields import LIST_FORMS, SINGLE_FORMS, VERSION, encoder
 from edge_tld.tracking.box import Box
 
 OPENING = f'{{"v": {VERSION}, "run": '.encode()
 USUAL_SIZE = 250
 
-# Filling this in is quicker than `json.dumps`, and it runs for every frame. No value is text that needs escaping.
+# Filling this in is quicker than `json.dumps`, and it runs for every frame.
 _REPORT = (
     '{"v": %s, "run": %s, "seq": %s, "time": %s, "age_ms": %s, "target": %s, "state": "%s", "confidence": %s, '
     '"box": %s, "predicted": %s, "offset": %s, "frame_size": %s}\n'
@@ -37,9 +36,12 @@ class _Stop(_Message):
 _COMMAND: TypeAdapter[_Select | _Stop] = TypeAdapter(Annotated[_Select | _Stop, Field(discriminator="command")])
 
 
-def encode(report: Report, now: float) -> bytes:
-    lists = [f"[{numbers}]" if numbers else "null" for numbers in list_fields(report, ", ")]
-    return (_REPORT % (*single_fields(report, now), *lists)).encode()
+def _template(nulls: tuple[bool, ...]) -> str:
+    lists = ["null" if null else f"[{', '.join(forms)}]" for forms, null in zip(LIST_FORMS, nulls, strict=True)]
+    return _REPORT % (*SINGLE_FORMS, *lists)
+
+
+encode = encoder(_template)
 
 
 def parse_command(message: bytes) -> Command:

@@ -29,12 +29,13 @@ class SerialPort:
             self._serial = serial.Serial(str(path), baud, timeout=0, exclusive=True)
         except (OSError, ValueError, termios.error) as error:
             raise OSError(_REASONS.get(getattr(error, "errno", 0), str(error))) from error
+        self._descriptor: int = self._serial.fileno()
         self._baud = baud
         self._unwritten = b""
         self._drained_by = 0.0
 
     def fileno(self) -> int:
-        return self._serial.fileno()
+        return self._descriptor
 
     def ready(self, now: float) -> bool:
         if self._unwritten:
@@ -44,21 +45,23 @@ class SerialPort:
                 # The driver would deliver these bytes however old they grew; closing discards them.
                 raise OSError("the other end takes no data")
             return False
-        return not self._unwritten and writable(self.fileno())
+        return not self._unwritten and writable(self._descriptor)
 
     def write(self, messages: list[bytes], now: float) -> None:
         self._unwritten = b"".join(messages)
         self._write_some(now)
 
     def _write_some(self, now: float) -> None:
-        with suppress(BlockingIOError):
-            written = os.write(self.fileno(), self._unwritten)
-            self._unwritten = self._unwritten[written:]
-            self._drained_by = now + seconds_on_wire(written, self._baud) + _DRAIN_MARGIN_SECONDS
+        try:
+            written = os.write(self._descriptor, self._unwritten)
+        except BlockingIOError:
+            return
+        self._unwritten = self._unwritten[written:]
+        self._drained_by = now + seconds_on_wire(written, self._baud) + _DRAIN_MARGIN_SECONDS
 
     def read(self) -> list[bytes]:
         try:
-            data = os.read(self.fileno(), READ_SIZE)
+            data = os.read(self._descriptor, READ_SIZE)
         except BlockingIOError:
             return []
         if not data:
