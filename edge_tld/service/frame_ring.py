@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import psutil
 
 from edge_tld.report import Report
 from edge_tld.service.viewer import Viewer
@@ -14,7 +15,7 @@ from edge_tld.sources.base import Capture
 from edge_tld.tracking.frame import Frame
 
 FRAMES_A_SECOND = 15
-MAX_BYTES = 128 * 2**20
+MAX_BYTES = min(psutil.virtual_memory().total // 16, 128 * 2**20)  # a Zero 2 W has room for under 32 MB
 _SLACK_SECONDS = 0.02
 
 
