@@ -1,13 +1,12 @@
-"""Start-up time, memory and capture-to-send overhead of the real `edge-tld run`.
+"""What the real `edge-tld run` costs: python -m tools.measure_service [ARGUMENTS FOR RUN]
 
-    python tools/measure_service.py [ARGUMENTS FOR RUN]
-
-It runs the demo source, or the one that you name, with JSON over loopback UDP and NMEA on a pseudo-terminal.
+It follows the demo source in three set-ups, which take turns. The first sends JSON over loopback UDP and NMEA to a
+pseudo-terminal. The second adds MAVLink with landing targets on another, where an autopilot sends 200 messages a
+second. The third adds the page, with a viewer who takes every picture, and the video stream.
 """
 
-from __future__ import annotations
-
 import contextlib
+import itertools
 import json
 import os
 import select
@@ -17,50 +16,110 @@ import subprocess
 import sys
 import tempfile
 import time
+import tty
+from pathlib import Path
 
-STARTS = 5
+from pymavlink.dialects.v20 import common as mav
+from websockets.sync.client import connect
+
+from edge_tld.service import control
+from edge_tld.sources.scene import Scene
+
+ROUNDS = 5
 TRACKING_SECONDS = 5.0  # the demo's target is in plain view for this long
-PROGRAM = [sys.executable, "-m", "edge_tld"]
+TELEMETRY_RATE = 200
+SETUPS = ("UDP, serial", "and MAVLink", "and page, video")
+LANDING = "[lens]\nhorizontal_fov = 62\n[landing]\nenabled = true\nmounting = 'top-forward'\n"
+PICTURES = "[web]\nenabled = true\nport = {}\n[video]\nenabled = true\nhost = '127.0.0.1'\nport = {}\n"
 
 
-def measure_once(arguments: list[str]) -> dict[str, float]:
-    ours, theirs = os.openpty()
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as receiver, contextlib.ExitStack() as stack:
-        stack.callback(os.close, ours)
-        stack.callback(os.close, theirs)
-        receiver.bind(("127.0.0.1", 0))
-        receiver.settimeout(600)
-        links = [f"udp://127.0.0.1:{receiver.getsockname()[1]}", f"serial://{os.ttyname(theirs)}"]
-        command = [*PROGRAM, "run", "--source=demo", "--box=209,241,61,35", *(f"--output={link}" for link in links)]
+class FarEnds(contextlib.ExitStack):
+    """Everything that the service talks to."""
+
+    def __init__(self, setup):
+        super().__init__()
+        self.receiver, station = self._udp_socket(), self._udp_socket()
+        (microcontroller, nmea_port), (self._autopilot, mavlink_port) = self._terminal(), self._terminal()
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self._page_port = free.getsockname()[1]
+        self._inputs = [self.receiver.fileno(), station.fileno(), microcontroller, self._autopilot]
+        self._has_mavlink, self._has_pictures = setup >= 1, setup >= 2
+        self.links = [f"udp://127.0.0.1:{self.receiver.getsockname()[1]}", f"serial://{nmea_port}"]
+        self.links += [f"serial://{mavlink_port}?format=mavlink&baud=921600"] * self._has_mavlink
+        pictures = PICTURES.format(self._page_port, station.getsockname()[1])
+        self.configuration = LANDING * self._has_mavlink + pictures * self._has_pictures
+
+    def play(self, seconds):
+        page = self._open_page() if self._has_pictures else None
+        attitude = mav.MAVLink_attitude_message(1, *[0.1] * 6).pack(mav.MAVLink(None, 1, 1))
+        heartbeat = mav.MAVLink_heartbeat_message(2, 3, 0, 0, 3, 3).pack(mav.MAVLink(None, 1, 1))
+        messages, deadline = itertools.cycle([heartbeat, *[attitude] * TELEMETRY_RATE]), time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            time.sleep(1 / TELEMETRY_RATE)
+            if self._has_mavlink:
+                os.write(self._autopilot, next(messages))
+            for descriptor in select.select(self._inputs, [], [], 0)[0]:
+                os.read(descriptor, 4096)
+            with contextlib.suppress(TimeoutError):
+                if page and isinstance(page.recv(0), bytes):
+                    page.send(json.dumps({"command": "next"}))
+
+    def _open_page(self):
+        page = self.enter_context(connect(f"ws://127.0.0.1:{self._page_port}/live", proxy=None))
+        page.send(json.dumps({"token": ""}))
+        page.send(json.dumps({"command": "next"}))
+        return page
+
+    def _udp_socket(self):
+        opened = self.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
+        opened.bind(("127.0.0.1", 0))
+        opened.settimeout(600)
+        return opened
+
+    def _terminal(self):
+        ours, theirs = os.openpty()
+        self.callback(os.close, ours)
+        self.callback(os.close, theirs)
+        tty.setraw(theirs)
+        return ours, os.ttyname(theirs)
+
+
+def measure_once(setup, folder, arguments):
+    with FarEnds(setup) as ends:
+        (folder / "config.toml").write_text(ends.configuration)
+        command = [sys.executable, "-m", "edge_tld", "run", f"--config={folder / 'config.toml'}", "--source=demo"]
+        command += [f"--box={tuple(Scene().truth(0))}", *(f"--output={link}" for link in ends.links), *arguments]
         started = time.monotonic()
-        service = stack.enter_context(subprocess.Popen([*command, *arguments]))
-        stack.callback(service.terminate)
-        receiver.recv(2048)
+        service = ends.enter_context(subprocess.Popen(command))
+        ends.callback(service.terminate)
+        ends.receiver.recv(2048)
         first_report = time.monotonic()
-        while time.monotonic() - first_report < TRACKING_SECONDS:
-            time.sleep(0.5)
-            while waiting := select.select([ours, receiver.fileno()], [], [], 0)[0]:
-                os.read(waiting[0], 4096)
-        status = json.loads(subprocess.check_output([*PROGRAM, "status", "--json"]))
-        stopping = time.monotonic()
+        ends.play(TRACKING_SECONDS)
+        status, stopping = control.ask({"command": "status"}), time.monotonic()
         service.terminate()
         service.wait()
+        stopped = time.monotonic()
+    if idle := [link for link in status["links"] if link["fault"] or not link["sent"]]:
+        sys.exit(f"not every output worked: {idle}")
     return {
         "start to first report, s": first_report - started,
-        "SIGTERM to exit, s": time.monotonic() - stopping,
+        "SIGTERM to exit, s": stopped - stopping,
         "resident memory, MB": status["memory_mb"],
-        "tracker, median ms": status["tracker_ms"]["median"],
-        "capture to send beyond that, ms": status["latency_ms"]["median"] - status["tracker_ms"]["median"],
+        "tracker, p50 ms": status["tracker_ms"]["median"],
+        "added to it, p50 ms": status["added_ms"]["median"],
+        "added to it, p99 ms": status["added_ms"]["p99"],
     }
 
 
-def main() -> None:
+def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ["EDGE_TLD_RUNTIME_DIR"] = folder
-        runs = [measure_once(sys.argv[1:]) for _ in range(STARTS)]
-    for name in runs[0]:
-        values = [run[name] for run in runs]
-        print(f"{name:<32} {statistics.median(values):7.2f}   ({min(values):.2f} to {max(values):.2f})")
+        setups = range(len(SETUPS))
+        rounds = [[measure_once(setup, Path(folder), sys.argv[1:]) for setup in setups] for _ in range(ROUNDS)]
+    print(f"median (worst) of {ROUNDS} runs".ljust(26) + "".join(f"{name:>17}" for name in SETUPS))
+    for name in rounds[0][0]:
+        columns = [[runs[setup][name] for runs in rounds] for setup in setups]
+        print(f"{name:<26}" + "".join(f"{statistics.median(one):.3g} ({max(one):.3g})".rjust(17) for one in columns))
 
 
 if __name__ == "__main__":

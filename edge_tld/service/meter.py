@@ -45,6 +45,7 @@ class Meter:
             "fps": round((len(times) - 1) / (times[-1] - times[0]), 1) if len(times) > 1 else 0.0,
             "latency_ms": _spread([timing.latency for timing in recent]),
             "tracker_ms": _spread([timing.tracker for timing in recent]),
+            "added_ms": _spread([timing.latency - timing.tracker for timing in recent]),
         }
 
 

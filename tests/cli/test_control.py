@@ -39,6 +39,7 @@ def test_from_idle_to_a_saved_target_and_back(board, still):
     assert Box(*status["box"]).overlap(SCENE.truth(0)) > 0.9
     assert status["fps"] > 0
     assert 0 < status["tracker_ms"]["median"] <= status["latency_ms"]["median"] <= status["latency_ms"]["worst"]
+    assert 0 < status["added_ms"]["median"] < status["latency_ms"]["median"]
     assert 50 < status["memory_mb"] < 200
     assert [(link["name"], link["fault"]) for link in status["links"]] == [(board.receiver.link, None)]
     for_people = board.command("status").stdout
