@@ -34,6 +34,7 @@ from edge_tld.tracking.config import PRESETS
 
 MOST_GROWTH_MB, MOST_SLOWING = 1.0, 1.05
 RESELECTING_TENTHS = (0, 2, 3, 4)
+SETTLING_LAPS = 2  # a new selection is built beside the old, so memory reaches its level only after a few
 DRIFT_PERIODS = np.array([1301, 3109, 4271])  # frames, of the light and the two colour differences
 
 
@@ -121,6 +122,8 @@ def soak(config, frames):
     flight, young, old = Flight(config, laps), np.zeros(2), np.zeros(2)
     os.sched_setaffinity(0, {psutil.Process().cpu_num()})  # the copy too: cores can differ in speed
     favour_the_loop()
+    for _ in range(SETTLING_LAPS):
+        flight.lap(reselect=True)
     for tenth in range(9):
         if tenth == 1:
             young_lap, before = wait_in_a_copy(flight), memory()

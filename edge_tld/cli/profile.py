@@ -31,7 +31,7 @@ def _between(least: float, most: float) -> Callable[[str], float]:
 @click.command("profile")
 @click.option("--config", "path", type=Path, metavar="FILE", help="Take the source, camera and tracker from here.")
 @click.option("--source", metavar="SOURCE", help="As for run. The default is demo, a generated scene.")
-@click.option("--box", metavar="X,Y,W,H", help="The target. The default is the middle of the picture.")
+@click.option("--box", metavar="X,Y,W,H", help="The target. The default is a square with much contrast.")
 @click.option(
     "--preset",
     "presets",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 
 import cv2
@@ -16,7 +17,7 @@ from edge_tld.sources.scene.recording import SceneRecording
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.frame import Frame
 
-_USUAL_BOX_SHARE = 0.15  # of the frame's height
+_SQUARES = 7  # along the frame's shorter side
 
 
 def absent_target(frame: Frame, box: Box) -> tuple[np.ndarray, Box]:
@@ -28,6 +29,14 @@ def absent_target(frame: Frame, box: Box) -> tuple[np.ndarray, Box]:
 def as_csi(picture: np.ndarray) -> Frame:
     """A BGR picture in the format of a Pi's camera."""
     return Frame.i420(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), (picture.shape[1], picture.shape[0]))
+
+
+def _liveliest_square(frame: Frame) -> Box:
+    picture, (width, height) = frame.to_bgr(), frame.size
+    side = max(min(width, height) // _SQUARES, 4)
+    corners = itertools.product(range(side, width - 2 * side + 1, side), range(side, height - 2 * side + 1, side))
+    x, y = max(corners, key=lambda at: cv2.meanStdDev(picture[at[1] :, at[0] :][:side, :side])[1].sum())
+    return Box(x, y, side, side)
 
 
 class _SceneAsCsi(SceneRecording):
@@ -49,13 +58,16 @@ class Feed:
         self._scene = Scene(trial.camera.size) if trial.source == "demo" else None
         self._source = self._open()
         self._waiting: Capture | None = None
-        self._due = 0.0
+        self._due = self._preparing_seconds = 0.0
         self.live = self._source.live
-        self.preparing_cpu_seconds = 0.0
 
     @property
     def dropped(self) -> int:
         return self._source.dropped
+
+    def cpu_seconds(self) -> float:
+        """The process's, with a camera. With a recording, the loop's alone: a camera needs no drawing or decoding."""
+        return time.process_time() if self.live else time.thread_time() - self._preparing_seconds
 
     def peek(self) -> Frame:
         """The frame that the next `read` will give, however long a camera takes to start."""
@@ -64,10 +76,8 @@ class Feed:
         return self._waiting.frame
 
     def usual_box(self) -> Box:
-        """The scene's pickup, or else whatever is in the middle of the picture."""
-        width, height = self.peek().size
-        middle = Box.around(width / 2, height / 2, _USUAL_BOX_SHARE * height, _USUAL_BOX_SHARE * height)
-        return (self._scene and self._scene.truth(0)) or middle
+        """The scene's pickup, or else whatever has the most contrast."""
+        return (self._scene and self._scene.truth(0)) or _liveliest_square(self.peek())
 
     def read(self, timeout: float) -> Capture | None:
         capture, self._waiting = self._waiting or self._take(timeout), None
@@ -93,10 +103,9 @@ class Feed:
         return open_source(self._trial.source, self._trial.camera)
 
     def _take(self, timeout: float) -> Capture | None:
-        started = time.process_time()
+        started = time.thread_time()
         capture = self._source.read(timeout)
-        if not self.live:
-            self.preparing_cpu_seconds += time.process_time() - started
+        self._preparing_seconds += time.thread_time() - started
         if capture is None and self._source.fault:
             raise SourceError(f"no video from {self._source.fault}")
         return capture

@@ -14,7 +14,7 @@ from edge_tld.sources.names import without_secrets
 
 STATES = ("tracking", "searching")
 HISTOGRAM_EDGES_MS = (0, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 200, 500)
-_KEPT_WAITING = 1.25  # the work's time on the clock, over the whole process's time on the processor
+_KEPT_WAITING = 1.25  # the work's time on the clock, over all time on the processor
 _LEAST_CAMERA_SHARE = 0.95  # of the wanted rate
 
 
@@ -26,6 +26,7 @@ def summarise(
     temperatures = [reading.temperature_c for reading in readings if reading.temperature_c is not None]
     throttlings = [reading.throttling for reading in readings if reading.throttling is not None]
     shortfall = _shortfall(states, samples.camera_fps, wanted)
+    seconds_of_video = samples.seconds if samples.camera_fps else len(rows) / wanted  # a recording may be slow to draw
     return {
         "source": without_secrets(trial.source),
         "preset": trial.tracker.name,
@@ -40,7 +41,7 @@ def summarise(
         "selection_ms": _ms(samples.selection_seconds),
         "start_s": round(start_seconds, 2),
         "compile_s": compile_seconds and round(compile_seconds, 1),
-        "cpu_percent": round(100 * samples.cpu_seconds / samples.seconds, 1),
+        "cpu_percent": round(100 * samples.cpu_seconds / seconds_of_video, 1),
         "kept_waiting": bool(rows["tracker"].sum() + rows["send"].sum() > _KEPT_WAITING * samples.cpu_seconds),
         "memory_mb": max(reading.memory_mb for reading in readings),
         "tracker_mb": round(samples.tracker_bytes / 2**20, 2),

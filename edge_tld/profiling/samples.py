@@ -20,4 +20,4 @@ class Samples:
     camera_fps: float | None  # None for a recording, which waits for its reader
     dropped: int
     seconds: float
-    cpu_seconds: float  # of the process, without drawing or decoding a recording
+    cpu_seconds: float

@@ -47,7 +47,7 @@ def conclusion(trials: Sequence[Figures]) -> str:
     if causes := sorted({cause for trial in trials for cause in trial["throttling"] or ()}):
         lines.append(f"The board was held back ({', '.join(causes)}): see `edge-tld doctor`, then measure again.")
     if any(trial["kept_waiting"] for trial in trials):
-        lines.append("Other programs kept the tracker waiting for a core, and these times include that.")
+        lines.append("These times include waiting for a core that other programs were using.")
     return "\n".join(map(_wrapped, lines))
 
 
@@ -55,14 +55,13 @@ def _speed(trial: Figures) -> Iterator[str]:
     def spread(times: dict[str, float]) -> str:
         return f"{times['p50']:7.2f}{times['p99']:8.2f}{times['worst']:8.2f}"
 
-    def rates(fps: dict[str, int]) -> str:
-        return f"{fps['mean']:7} ({fps['worst_second']})"
-
     yield _line("", *(f"{name}, {trial[name]['frames'] if trial[name] else 0} frames" for name in STATES))
     yield _line("Milliseconds", *["    p50     p99   worst"] * 2)
     yield _pair("  work for a frame", trial, lambda state: spread(state["work_ms"]))
     yield _pair("  capture to send", trial, lambda state: spread(state["latency_ms"]))
-    yield _pair("Most FPS (worst second)", trial, lambda state: rates(state["possible_fps"]))
+    yield "Possible FPS"
+    yield _pair("  on average", trial, lambda state: f"{state['possible_fps']['mean']:7}")
+    yield _pair("  in the worst second", trial, lambda state: f"{state['possible_fps']['worst_second']:7}")
 
 
 def _stages(trial: Figures) -> Iterator[str]:
@@ -91,7 +90,7 @@ def _board(trial: Figures) -> Iterator[str]:
     heat, causes, compiling = trial["temperature_c"], trial["throttling"], trial["compile_s"]
     once = f", after compiling once for {compiling:.0f} s" if compiling else ""
     rows = {
-        "frame rate": f"{trial['fps']:.1f} a second, {trial['dropped']} dropped",
+        "measured at": f"{trial['fps']:.1f} frames a second, {trial['dropped']} dropped",
         "start-up": f"{trial['start_s']:.1f} s to the first report{once}",
         "selection": f"{trial['selection_ms']:.1f} ms",
         "processor": f"{trial['cpu_percent']:.1f}% of one core",

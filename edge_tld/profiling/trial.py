@@ -72,7 +72,7 @@ def _run_for(seconds: float, loop: Loop, feed: Feed, recorder: _Recorder) -> np.
     """Record until the time is up or a file ends. Returns the seconds, processor seconds and dropped frames."""
 
     def counters() -> np.ndarray:
-        return np.array([time.monotonic(), time.process_time() - feed.preparing_cpu_seconds, feed.dropped])
+        return np.array([time.monotonic(), feed.cpu_seconds(), feed.dropped])
 
     before, deadline = counters(), time.monotonic() + seconds
     recorder.recording = True

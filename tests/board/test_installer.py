@@ -50,7 +50,7 @@ def board(tmp_path):
 
 
 def test_the_scripts_pass_shellcheck():
-    subprocess.run([require("shellcheck"), CHECKOUT / "tools/install.sh", CHECKOUT / "tools/guest/run.sh"], check=True)
+    subprocess.run([require("shellcheck"), CHECKOUT / ".ci/run", *CHECKOUT.glob("tools/**/*.sh")], check=True)
 
 
 def test_a_pi_gets_apts_picamera2_with_its_numpy_and_a_running_service(board):

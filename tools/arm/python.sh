@@ -3,7 +3,7 @@
 #
 #     tools/arm/python.sh [ARGUMENTS FOR PYTHON]
 #
-# Needs a Debian host with mmdebstrap, qemu-user-static and pip. The first call builds the system, in about 600 MB
+# Needs a Debian host with mmdebstrap, qemu-user-static and pip. The first call builds the system, in about 450 MB
 # under $EDGE_TLD_ARM_DIR (by default ~/.cache/edge-tld/arm). It is for checking results: its times mean nothing.
 set -euo pipefail
 
@@ -27,7 +27,7 @@ install_wheels() {
     rm -rf "$WORK/site" "$WORK/own" "$WORK/wheels-for"
     "${pip[@]}" wheel --no-deps --wheel-dir "$WORK/own" "$CHECKOUT"
     # shellcheck disable=SC2086
-    "${pip[@]}" install "${FOR_BOARD[@]}" --no-compile --target "$WORK/site" "$WORK"/own/*.whl $EXTRAS
+    "${pip[@]}" install "${FOR_BOARD[@]}" --no-warn-conflicts --no-compile --target "$WORK/site" "$WORK"/own/*.whl $EXTRAS
     rm -r "$WORK/site/edge_tld"  # only its dependencies are wanted: the code is the checkout's
     wanted >"$WORK/wheels-for"
 }
