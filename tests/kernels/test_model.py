@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from edge_tld.tracking.learn.model import EMPTY, SETTLED, ObjectModel, nearest
+from tests.kernels.arrays import octets
+
+
+def test_nearest(random):
+    size, now, split = random.integers(1, 200), 40, 6
+    vectors, vector = octets(random, 14, size), octets(random, size)
+    added = random.permuted([[0, 5, 30, 35, EMPTY, EMPTY]], axis=1)[0].tolist() + [3, EMPTY] * 4
+    stamps = np.array([added, added], np.int32)
+    distances = np.where(stamps[0] == EMPTY, np.inf, abs(vectors.astype(int) - vector).mean(1))
+    expected = distances[:split].min(), distances[:split][stamps[0, :split] <= now - 10].min(), distances[split:].min()
+    assert nearest(vectors, stamps, split, np.array([now], np.int32), 10, vector) == pytest.approx(expected)
+    assert np.flatnonzero(stamps[1] == now).tolist() == [distances[:split].argmin(), split + distances[split:].argmin()]
+    assert stamps[0].tolist() == added
+
+
+def taught(vectors, positive, cap):
+    model = ObjectModel(vectors.shape[1], cap, cap)
+    for vector in vectors:
+        model.add(vector, positive)
+        model.tick()
+    return model
+
+
+def held(model, vectors, kind):
+    return [number for number, vector in enumerate(vectors) if getattr(model.match(vector), kind) == 0]
+
+
+def test_a_full_model_keeps_the_first_positive_and_the_newest(random):
+    vectors = octets(random, 30, 64)
+    assert held(taught(vectors, True, cap=4), vectors, "positive") == [0, 27, 28, 29]
+    assert held(taught(vectors, False, cap=4), vectors, "negative") == [26, 27, 28, 29]
+
+
+@pytest.mark.parametrize("kind", ["positive", "negative"])
+def test_the_sample_longest_unmatched_is_dropped(random, kind):
+    vectors = octets(random, 5, 64)
+    model = taught(vectors[:4], kind == "positive", cap=4)
+    model.match(vectors[0])
+    model.match(vectors[1])
+    model.add(vectors[4], kind == "positive")
+    assert held(model, vectors, kind) == [0, 1, 3, 4]
+
+
+def test_a_new_positive_is_not_conservative_until_it_has_settled(random):
+    vectors = octets(random, 2, 64)
+    model = taught(vectors, True, cap=4)
+    assert held(model, vectors, "settled") == [0]
+    for _ in range(SETTLED):
+        model.tick()
+    assert held(model, vectors, "settled") == [0, 1]
+
+
+def test_retracting_drops_only_the_latest_positives_and_never_the_first(random):
+    vectors = octets(random, 6, 64)
+    model = taught(vectors, True, cap=8)
+    model.retract(3)
+    assert held(model, vectors, "positive") == [0, 1, 2, 3]
+    model.retract(100)
+    assert held(model, vectors, "positive") == [0]
