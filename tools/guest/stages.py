@@ -199,5 +199,7 @@ if __name__ == "__main__":
     try:
         {"install": install, "check": check, "uninstall": uninstall}[sys.argv[1]]()
     finally:
-        subprocess.run("journalctl --boot --unit edge-tld --no-pager --output short-monotonic | tail -n 70", shell=True)
+        subprocess.run(
+            "journalctl --boot --unit edge-tld --no-pager --output short-monotonic | tail -n 200", shell=True
+        )
     print(f"\nPASSED {sys.argv[1]}")
