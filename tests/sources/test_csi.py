@@ -118,6 +118,13 @@ def test_a_busy_or_missing_pi_camera_is_named_without_building_a_picamera2(pi):
     pi.picamera2.Picamera2.assert_not_called()
 
 
+def test_a_pi_camera_is_not_taken_until_its_buffers_can_be_had(pi):
+    pi.picamera2.dma_heap.DmaHeap.side_effect = RuntimeError("Could not open any dmaHeap device")
+    with opened("csi") as source:
+        next_fault(source, "dmaHeap")
+    pi.picamera2.Picamera2.assert_not_called()
+
+
 def test_the_jetson_pipeline_crops_rather_than_stretches():
     settings = CameraSettings(frame_rate=60, max_exposure_ms=4, index=1)
     words = camera_pipeline(widest_mode(parse_modes(ARGUS_LISTING.splitlines()), settings), settings)

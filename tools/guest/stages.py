@@ -176,6 +176,12 @@ def check():
 
 
 def other_sources(receiver):
+    shell("chmod 600 /dev/dma_heap/* && systemctl restart edge-tld")
+    while "dmaHeap" not in shell("edge-tld status | grep ^video").stdout:
+        time.sleep(1)
+    shell("chmod 660 /dev/dma_heap/*")
+    say(f"from the camera, whose permissions came late: {receiver.wait('idle')}")
+
     CONFIG.write_text(EDITED_CONFIG.format(source="gst:videotestsrc is-live=true"))
     shell("systemctl restart edge-tld")
     say(f"from GStreamer, inside the unit's sandbox: {receiver.wait('idle')}")

@@ -100,6 +100,8 @@ class PiCamera:
         except RuntimeError as error:
             raise SourceError(f"CSI camera {index} is in use by another program") from error
         camera.release()
+        # Early in a boot the heap's permissions may not be set, and failing on that would keep the camera for good.
+        self._picamera2.dma_heap.DmaHeap().close()
         return self._picamera2.Picamera2(index)
 
     def _configure(self, settings: CameraSettings) -> None:
