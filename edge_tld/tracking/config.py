@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-PresetName = Literal["edge", "lean"]
+PresetName = Literal["edge", "lean", "tld", "tld-kcf", "tld-ulbp", "tld-ulkf"]
 PRESETS: tuple[str, ...] = get_args(PresetName)
 
 

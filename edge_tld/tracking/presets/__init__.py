@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from edge_tld.tracking.config import TrackerConfig
     from edge_tld.tracking.parts import Parts
 
-_MODULES = {"edge": "edge", "lean": "edge"}
+_SHARED_MODULES = {"lean": "edge"}
 
 
 def assembler(config: TrackerConfig) -> Callable[[TrackerConfig, Box], Parts]:
     """The function that builds this preset's parts for a first box."""
-    return importlib.import_module(f"{__name__}.{_MODULES[config.name]}").assemble
+    module = _SHARED_MODULES.get(config.name, config.name.replace("-", "_"))
+    return importlib.import_module(f"{__name__}.{module}").assemble

@@ -1,0 +1,38 @@
+"""TLD's third stage: what it compares, and the thresholds that go with that."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from edge_tld.tracking.box import Box
+from edge_tld.tracking.detect.cascade import Descriptor
+from edge_tld.tracking.features.grey_patch import GreyPatch
+from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.learn.model import Match
+
+
+class Rules(NamedTuple):
+    relative: float  # similarity that a detection must exceed
+    correlation: float  # with the nearest positive, that a detection must exceed
+    valid: float  # conservative similarity over which a track may teach
+    known: float  # distance from a negative within which it may not
+    sure: float  # relative similarity up to which the target is learnt, and over which a near miss is
+    miss: float  # overlap with the target under which a window is a negative for the object model
+
+    def accepts(self, match: Match) -> bool:
+        return match.relative > self.relative and 1 - 2 * match.positive > self.correlation
+
+
+class ThirdStage(Descriptor, Protocol):
+    @property
+    def rules(self) -> Rules: ...
+
+    def choose(self, picture: Picture, box: Box) -> None:
+        """Suit the target, before anything is learnt."""
+
+
+class NearestNeighbour(GreyPatch):
+    rules = Rules(relative=0.65, correlation=-1.0, valid=0.7, known=0.05, sure=0.65, miss=0.2)
+
+    def choose(self, picture: Picture, box: Box) -> None:
+        """Kalal's is the same for every target."""
