@@ -21,9 +21,9 @@ SMOOTH_TARGET = texture(2, (80, 80), 7, 55)
 GRAINY_TARGET = cv2.addWeighted(SMOOTH_TARGET // 86 * 90, 1, texture(3, (80, 80), 0.5, 6), 1, -100)  # noisy plateaus
 
 
-def scene(box, target=SMOOTH_TARGET):
+def scene(box, target=SMOOTH_TARGET, background=BACKGROUND):
     """A grey frame with the target in `box`, or without it."""
-    frame = BACKGROUND.copy()
+    frame = background.copy()
     if box is not None:
         across, down = box.w / target.shape[1], box.h / target.shape[0]
         placement = np.array([[across, 0, box.x + (across - 1) / 2], [0, down, box.y + (down - 1) / 2]])

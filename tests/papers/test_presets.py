@@ -8,15 +8,26 @@ import numpy as np
 import pytest
 
 from edge_tld import Frame, Tracker, TrackerConfig
-from tests.papers.scenes import GRAINY_TARGET, PAPER_PRESETS, SIZE, SMOOTH_TARGET, START, scene, started, texture, walk
+from tests.papers.scenes import (
+    BACKGROUND,
+    GRAINY_TARGET,
+    PAPER_PRESETS,
+    SIZE,
+    SMOOTH_TARGET,
+    START,
+    scene,
+    started,
+    texture,
+    walk,
+)
 
 each_preset = pytest.mark.parametrize("preset", PAPER_PRESETS)
 each_target = pytest.mark.parametrize("target", [SMOOTH_TARGET, GRAINY_TARGET], ids=["smooth", "grainy"])
 ELSEWHERE = START.moved(110, -45)
 
 
-def finds(tracker, box, target=SMOOTH_TARGET):
-    result = [tracker.update(scene(box, target)) for _ in range(3)][-1]
+def finds(tracker, box, target=SMOOTH_TARGET, background=BACKGROUND):
+    result = [tracker.update(scene(box, target, background)) for _ in range(3)][-1]
     return result.box is not None and result.box.overlap(box) > 0.6
 
 
@@ -47,13 +58,13 @@ def test_it_is_lost_without_a_picture_and_then_finds_the_target_elsewhere(preset
 
 @each_preset
 @pytest.mark.parametrize(("dx", "dy"), [(-5, 0), (5, 0), (0, -5), (0, 5)])
-def test_it_is_lost_when_the_camera_turns_away_and_finds_the_target_again(preset, dx, dy):
-    tracker = started(preset)
-    for step in range(1, 56):
-        shift = np.float32([[1, 0, dx * step], [0, 1, dy * step]])
-        result = tracker.update(cv2.warpAffine(scene(START), shift, SIZE, borderValue=128))
+def test_it_is_lost_when_the_target_leaves_by_an_edge_and_finds_it_again(preset, dx, dy):
+    sky, tracker = BACKGROUND // 8 + 110, Tracker(TrackerConfig.preset(preset))
+    tracker.init(scene(START, background=sky), START)
+    for step in range(1, 46):
+        result = tracker.update(scene(START.moved(dx * step, dy * step), background=sky))
     assert result.box is None
-    assert finds(tracker, ELSEWHERE)
+    assert finds(tracker, ELSEWHERE, background=sky)
 
 
 @each_preset
