@@ -27,7 +27,8 @@ ELSEWHERE = START.moved(110, -45)
 
 
 def finds(tracker, box, target=SMOOTH_TARGET, background=BACKGROUND):
-    result = [tracker.update(scene(box, target, background)) for _ in range(3)][-1]
+    """The target walks up to the box, because Kalal's integrator sits out any frame that shows two clusters."""
+    result = [tracker.update(scene(box.moved(-step, step), target, background)) for step in range(5, -1, -1)][-1]
     return result.box is not None and result.box.overlap(box) > 0.6
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from edge_tld.tracking.box import Box
-from edge_tld.tracking.detect.tiling import whole
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.follow.failure import FailureTest
+from edge_tld.tracking.follow.in_view import in_view
 from edge_tld.tracking.follow.kcf import Kcf
 from edge_tld.tracking.parts import Followed, Verdict
 
@@ -29,7 +29,7 @@ class KcfFollower:
         if self._box is None:
             return None
         box, self._peak = self._kcf.locate(picture, self._box)
-        if box.overlap(whole(picture)) == 0:
+        if not in_view(picture, box):
             return None
         self._box = box
         return Followed(box, failed=self._peak < LEAST_PEAK or self._failure.fails(self._peak))

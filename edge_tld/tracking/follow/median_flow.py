@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from edge_tld.tracking.box import Box
-from edge_tld.tracking.detect.tiling import whole
 from edge_tld.tracking.features.grey_patch import round_to_bytes
 from edge_tld.tracking.features.patch import sample_grey
 from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.follow.in_view import in_view
 from edge_tld.tracking.kernel import Bytes2, Floats, Floats2, f32, kernel
 from edge_tld.tracking.parts import Followed, Verdict
 
@@ -22,7 +22,7 @@ PATCH = 10  # pixels around a point, for its correlation
 FEWEST_POINTS = 4
 WORST_ERROR = 10.0  # the median forward-backward error, in the patch's pixels
 LEAST_CORRELATION = 0.3  # the median; points hardly move in noise, so they come back well
-SMALLEST_SIDE, LARGEST = 2.0, 3.0  # of a box: in pixels, and in frames
+SMALLEST_SIDE = 2.0
 
 
 class MedianFlow:
@@ -49,8 +49,7 @@ class MedianFlow:
         distance_ratios(starts, ends, ratios)
         across, down = np.median(ends - starts, axis=0).tolist()
         box = box.moved(across / zoom, down / zoom).scaled(float(np.median(ratios)))
-        frame = whole(picture)
-        return Followed(box, failed=not SMALLEST_SIDE < box.side < LARGEST * frame.side or box.overlap(frame) == 0)
+        return Followed(box, failed=box.side < SMALLEST_SIDE or not in_view(picture, box))
 
     def settle(self, picture: Picture, verdict: Verdict) -> None:
         if verdict.box is None:

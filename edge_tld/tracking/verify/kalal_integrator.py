@@ -6,11 +6,13 @@ from edge_tld.tracking.box import Box
 from edge_tld.tracking.detect.cascade import Cascade, Detection
 from edge_tld.tracking.detect.clusters import Cluster, clusters, mean_box
 from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.follow.in_view import in_view
 from edge_tld.tracking.parts import Followed, Verdict
 from edge_tld.tracking.verify.third_stage import ThirdStage
 
 APART, CLOSE = 0.5, 0.7  # overlaps with the followed box
 FOLLOWER_VOTES = 10
+WHOLE = 0.6  # share of a box in the frame, without which no window of the grid could be a positive
 UNLIKE = 0.5  # relative similarity
 
 
@@ -52,6 +54,7 @@ class KalalIntegrator:
         return mean_box([box] * FOLLOWER_VOTES + close)
 
     def _fit_to_teach(self, picture: Picture, box: Box) -> bool:
+        if not in_view(picture, box, WHOLE) or self._detector.flat(picture, box):
+            return False
         _, match = self._detector.examine(picture, box)
-        known = match.negative < self._stage.rules.known
-        return match.relative >= UNLIKE and not known and not self._detector.flat(picture, box)
+        return match.relative >= UNLIKE and match.negative >= self._stage.rules.known
