@@ -6,10 +6,10 @@ import os
 import tempfile
 import zipfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.config import TrackerConfig
@@ -19,7 +19,7 @@ from edge_tld.tracking.snapshot import Snapshot
 VERSION = 1
 MAX_BYTES = 16 << 20
 
-_Place = Annotated[float, Field(ge=-1e6, le=1e6)]
+_Place = Annotated[float, Field(ge=-1e9, le=1e9)]
 _Side = Annotated[float, Field(ge=1e-3, le=1e7)]
 _FrameSide = Annotated[int, Field(ge=MIN_SIDE, le=MAX_SIDE)]
 
@@ -33,8 +33,11 @@ class _Header(_Versioned):
 
     config: TrackerConfig
     first_box: tuple[_Place, _Place, _Side, _Side]
-    last_box: tuple[float, float, _Side, _Side]
+    last_box: tuple[_Place, _Place, _Side, _Side]
     frame_size: tuple[_FrameSide, _FrameSide]
+
+
+_Model = TypeVar("_Model", bound=_Versioned)
 
 
 def write_target(path: str | os.PathLike[str], snapshot: Snapshot) -> None:
@@ -61,9 +64,9 @@ def read_target(path: str | os.PathLike[str]) -> Snapshot:
     """Raises `ValueError` if the file is damaged or from a later release, and `OSError` if it cannot be opened."""
     with Path(path).open("rb") as file:
         try:
+            _check_size(os.fstat(file.fileno()).st_size)
             with zipfile.ZipFile(file) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-                    raise ValueError(f"it holds over {MAX_BYTES >> 20} MB")
+                _check_size(sum(entry.file_size for entry in archive.infolist()))
                 arrays = {
                     name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
                     for name in archive.namelist()
@@ -71,7 +74,20 @@ def read_target(path: str | os.PathLike[str]) -> Snapshot:
             text = arrays.pop("header").tobytes()
         except Exception as error:  # zipfile and NumPy raise a dozen kinds between them
             raise ValueError(f"it is damaged, or is not a saved target ({error})") from error
-    if (version := _Versioned.model_validate_json(text).version) != VERSION:
+    if (version := _parsed(_Versioned, text).version) != VERSION:
         raise ValueError(f"it has format {version}, and this release reads format {VERSION}: upgrade edge-tld")
-    header = _Header.model_validate_json(text)
+    header = _parsed(_Header, text)
     return Snapshot(header.config, Box(*header.first_box), Box(*header.last_box), header.frame_size, arrays)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"it holds over {MAX_BYTES >> 20} MB")
+
+
+def _parsed(model: type[_Model], text: bytes) -> _Model:
+    try:
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"its {'.'.join(map(str, fault['loc'])) or 'header'} is wrong ({fault['msg']})") from error

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 PixelFormat = Literal["grey", "bgr", "rgb", "i420", "nv12"]
+_FORMATS = get_args(PixelFormat)
 MIN_SIDE, MAX_SIDE = 16, 8192
 
 
@@ -16,18 +17,23 @@ class Frame:
     __slots__ = ("array", "format", "size")
 
     def __init__(self, array: np.ndarray, format: PixelFormat = "bgr", size: tuple[int, int] | None = None) -> None:
-        _check_array(array)
+        array = _checked_array(array)
+        if format not in _FORMATS:
+            raise ValueError(f"unknown pixel format {format!r}: choose from {', '.join(_FORMATS)}")
         if format in ("i420", "nv12"):
             size = _checked_yuv_size(array, size)
         else:
             size = array.shape[1], array.shape[0]
-            format = "grey" if array.ndim == 2 or array.shape[2] == 1 else format
+            if array.ndim == 2 or array.shape[2] == 1:
+                format = "grey"
+            elif format == "grey":
+                raise ValueError(f"a grey frame has one channel, not {array.shape[2]}")
         if min(size) < MIN_SIDE or max(size) > MAX_SIDE:
             raise ValueError(f"the frame is {size[0]}x{size[1]}: each side must be {MIN_SIDE} to {MAX_SIDE} pixels")
         if array.dtype != np.uint8 and not (format == "grey" and array.dtype == np.uint16):
             raise ValueError(
                 f"the frame holds {array.dtype} and must hold uint8 (or uint16, if grey): convert it with "
-                "cv2.normalize(frame, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)"
+                "cv2.normalize(frame.astype('float32'), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)"
             )
         self.array = array
         self.format: PixelFormat = format
@@ -56,12 +62,14 @@ class Frame:
             code = cv2.COLOR_YUV2BGR_I420 if self.format == "i420" else cv2.COLOR_YUV2BGR_NV12
             return np.ascontiguousarray(cv2.cvtColor(array, code)[:, : self.size[0]])
         if array.dtype == np.uint16:
-            array = cv2.normalize(array, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+            coldest, hottest = np.percentile(array[::4, ::4], (0.2, 99.8)).tolist()  # a few dead pixels are usual
+            gain = 255 / max(hottest - coldest, 1)
+            array = cv2.addWeighted(array, gain, array, 0, -gain * coldest, dtype=cv2.CV_8U)
         codes = {"grey": cv2.COLOR_GRAY2BGR, "rgb": cv2.COLOR_RGBA2BGR, "bgr": cv2.COLOR_BGRA2BGR}
         return cv2.cvtColor(array, codes[self.format])
 
 
-def _check_array(array: np.ndarray) -> None:
+def _checked_array(array: np.ndarray) -> np.ndarray:
     if array is None:
         raise ValueError("the frame is None: the camera or file gave no picture")
     if not isinstance(array, np.ndarray):
@@ -70,10 +78,11 @@ def _check_array(array: np.ndarray) -> None:
         raise ValueError(f"the frame is empty: its shape is {array.shape}")
     if array.ndim != 2 and array.shape[2:] not in ((1,), (3,), (4,)):
         raise ValueError(f"the frame's shape is {array.shape} and must be (h, w), (h, w, 1), (h, w, 3) or (h, w, 4)")
+    return np.asarray(array)  # a subclass, such as a matrix, may reshape in a way of its own
 
 
 def _checked_yuv_size(array: np.ndarray, size: tuple[int, int] | None) -> tuple[int, int]:
-    if size is None or len(size) != 2 or size[0] % 2 or size[1] % 2:
+    if not isinstance(size, (tuple, list)) or len(size) != 2 or size[0] % 2 or size[1] % 2:
         raise ValueError(f"a YUV420 frame needs size=(width, height), both even, not {size}")
     width, height = int(size[0]), int(size[1])
     if array.ndim != 2 or array.shape[0] != height * 3 // 2 or array.shape[1] < width or array.shape[1] % 2:

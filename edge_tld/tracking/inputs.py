@@ -17,12 +17,13 @@ MAX_ASPECT = 64.0
 LEAST_VISIBLE = 0.25
 LEAST_CONTRAST = 2.0  # grey levels, from the darkest to the brightest
 FRAME_SECONDS = 1 / 30
+SHORTEST_INTERVAL = 1e-4  # seconds; no camera is faster, and speeds are divided by it
 
 
 def checked_box(values: BoxLike, picture: Picture) -> Box:
     try:
-        box = Box(*np.asarray(values, float).reshape(4).tolist())
-    except (TypeError, ValueError):
+        box = Box(*map(float, np.asarray(values, float).squeeze().tolist()))  # two corners are not a box
+    except (TypeError, ValueError, OverflowError):
         raise ValueError(f"a box is four numbers (x, y, w, h), not {values!r:.80}") from None
     name = f"the box ({box.x:g}, {box.y:g}, {box.w:g}, {box.h:g})"
     frame = f"the {picture.width}x{picture.height} frame"
@@ -34,7 +35,7 @@ def checked_box(values: BoxLike, picture: Picture) -> Box:
         raise ValueError(f"{name} is too large: it is over twice as wide or high as {frame}")
     if max(box.w / box.h, box.h / box.w) > MAX_ASPECT:
         raise ValueError(f"{name} is a sliver: one side is over {MAX_ASPECT:g} times the other")
-    visible = box.intersection(Box(0, 0, picture.width, picture.height))
+    visible = box.intersection(picture.bounds)
     if visible.w * visible.h < LEAST_VISIBLE * box.w * box.h:
         raise ValueError(f"{name} lies outside {frame}: at least a quarter of it must be inside")
     patch = np.empty((48, 48), np.float32)
@@ -50,13 +51,13 @@ def checked_timestamp(timestamp: float | None) -> float | None:
             return None
         if math.isfinite(timestamp):
             return float(timestamp)
-    except TypeError:
+    except (TypeError, OverflowError):
         pass
     raise ValueError(f"a timestamp is a finite number of seconds, not {timestamp!r:.80}")
 
 
 def interval(previous: float | None, timestamp: float | None) -> float:
     """Seconds between two frames: a usual frame's if the clock is missing, stands still or runs backwards."""
-    if previous is None or timestamp is None or timestamp <= previous:
+    if previous is None or timestamp is None or timestamp - previous < SHORTEST_INTERVAL:
         return FRAME_SECONDS
     return timestamp - previous

@@ -6,7 +6,7 @@ so none can first compile in the middle of a run.
 
 from __future__ import annotations
 
-import os
+import contextlib
 import pickle
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
@@ -69,29 +69,29 @@ def kernel(function: Function) -> Function:
         return function
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for name, hint in hints.items() if name != "return")
-    dispatcher = numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS)
-    _use_cache(dispatcher)
-    try:
-        dispatcher.compile(signature)
-    except (EOFError, pickle.UnpicklingError):  # a power cut can leave a cache file empty or short
-        dispatcher.recompile()
-        dispatcher.compile(signature)
-    except OSError:  # a full disk: the kernel is compiled all the same, and only the next start is slow
+    jit = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)
+    dispatcher = jit(function)
+    with contextlib.suppress(OSError):  # a full disk, or another user's files: only the next start is the slower
+        _compile_through_cache(dispatcher, signature)
+    if not dispatcher.signatures:
+        dispatcher = jit(function)
         dispatcher.compile(signature)
     dispatcher.disable_compile()
     return cast(Function, dispatcher)
 
 
-def _use_cache(dispatcher: Any) -> None:
+def _compile_through_cache(dispatcher: Any, signature: tuple[Any, ...]) -> None:
     directory = kernel_cache.cache_directory()
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-    except OSError:
+    if not kernel_cache.claim(directory):
         return
-    if os.access(directory, os.W_OK):
-        # The setting is global, and the host program may have kernels of its own.
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(directory)
-        try:
-            dispatcher.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = theirs
+    # The setting is global, and the host program may have kernels of its own.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(directory)
+    try:
+        dispatcher.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = theirs
+    try:
+        dispatcher.compile(signature)
+    except (EOFError, pickle.UnpicklingError):  # a power cut can leave a cache file empty or short
+        dispatcher.recompile()
+        dispatcher.compile(signature)

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import os
+import shutil
 import sys
+import time
 from importlib.metadata import version
 from pathlib import Path
 
 from edge_tld.tracking.config import TrackerConfig
+
+KEPT_DIRECTORIES, KEPT_SECONDS = 4, 7 * 86400  # other environments and earlier releases may still want theirs
+_DIGITS = 16
 
 
 @functools.cache
@@ -19,12 +25,30 @@ def _fingerprint() -> str:
     versions = [version(package) for package in ("numba", "llvmlite", "numpy", "rocket-fft")]
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
     identity = repr((sys.version, versions, settings, str(sources[0]))).encode()
-    return hashlib.sha256(b"".join([identity, *map(Path.read_bytes, sources)])).hexdigest()[:16]
+    return hashlib.sha256(b"".join([identity, *map(Path.read_bytes, sources)])).hexdigest()[:_DIGITS]
 
 
 def cache_directory() -> Path:
     root = os.environ.get("EDGE_TLD_CACHE_DIR") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "edge-tld"
     return Path(root).expanduser() / f"kernels-{_fingerprint()}"
+
+
+@functools.cache
+def claim(directory: Path) -> bool:
+    """Make a cache directory, mark it as in use and prune its siblings. False if it cannot be written."""
+    with contextlib.suppress(OSError):  # another user's, or another process is pruning too
+        directory.mkdir(parents=True, exist_ok=True)
+        os.utime(directory)
+        _prune(directory)
+    return directory.is_dir() and os.access(directory, os.W_OK)
+
+
+def _prune(current: Path) -> None:
+    """A running tracker has its kernels in memory, so the worst that this can cost is one more compile."""
+    others = [one for one in current.parent.glob("kernels-" + "[0-9a-f]" * _DIGITS) if one != current]
+    for used, directory in sorted((one.stat().st_mtime, one) for one in others)[:-KEPT_DIRECTORIES]:
+        if used < time.time() - KEPT_SECONDS:
+            shutil.rmtree(directory, ignore_errors=True)
 
 
 def warm_marker(config: TrackerConfig) -> Path:

@@ -32,8 +32,9 @@ class Picture(NamedTuple):
     @classmethod
     def of(cls, frame: Frame) -> Picture:
         array = frame.array
-        if not array.flags.c_contiguous and frame.format == "i420":
-            array = np.ascontiguousarray(array)  # two chroma rows share an array row, which no stride can describe
+        # In I420 two chroma rows share an array row, which no stride can describe. Column offsets have 32 bits.
+        if not array.flags.c_contiguous and (frame.format == "i420" or abs(array.strides[1]) * array.shape[1] >> 31):
+            array = np.ascontiguousarray(array)
         if array.flags.c_contiguous:
             memory, origin = array.reshape(-1), 0
         else:
