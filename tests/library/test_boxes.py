@@ -1,0 +1,91 @@
+import math
+
+import numpy as np
+import pytest
+
+from edge_tld import Box, Result, Tracker
+from edge_tld.tracking.inputs import MIN_BOX_SIDE
+from tests.library.footage import START, clip, ground, picture, track
+
+AWKWARD = {
+    "partly outside": (-20, 200, 48, 48),
+    "over a corner": (-18, -22, 48, 48),
+    "whole frame": (0, 0, 640, 480),
+    "wide": (5, 5, 500, 10),
+    "tall": (5, 5, 10, 500),
+    "fractional": (100.3, 90.7, 40.5, 31.25),
+    "smallest": (300, 200, MIN_BOX_SIDE, MIN_BOX_SIDE),
+}
+REFUSED = {
+    "no width": ((10, 10, 0, 20), "too small"),
+    "negative": ((50, 50, -20, -20), "too small"),
+    "under the minimum": ((50, 50, MIN_BOX_SIDE - 0.1, 20), "too small"),
+    "nan size": ((10, 10, math.nan, 20), "not finite"),
+    "infinite place": ((-math.inf, 10, 20, 20), "not finite"),
+    "outside": ((400, 300, 20, 20), "outside the 320x240 frame"),
+    "far outside": ((-1e300, 1e300, 20, 20), "outside"),
+    "barely inside": ((-39, 100, 40, 40), "outside"),
+    "sliver": ((5, 5, 300, 4), "sliver"),
+    "huge": ((0, 0, 1e9, 1e9), "too large"),
+    "none": (None, "four numbers"),
+    "three numbers": ((1, 2, 3), "four numbers"),
+    "two corners": (((100, 90), (140, 122)), "four numbers"),
+    "text": ("100,90,40,32", "four numbers"),
+    "beyond floats": ((10**400, 0, 20, 20), "four numbers"),
+}
+
+
+def panning(count):
+    """The scene slides right and down by a pixel a frame."""
+    return [ground(660, 500)[20 - step : 500 - step, 20 - step : 660 - step] for step in range(count)]
+
+
+@pytest.mark.parametrize("box", AWKWARD.values(), ids=AWKWARD)
+def test_an_awkward_box_tracks(config, box):
+    for step, result in enumerate(track(Tracker(config), panning(10), box)):
+        assert result.state == "tracking"
+        assert result.box.overlap(Box(*box).moved(step, step)) > 0.5
+
+
+@pytest.mark.parametrize("box", AWKWARD.values(), ids=AWKWARD)
+def test_every_preset_takes_an_awkward_box(any_config, box):
+    first, *others = track(Tracker(any_config), panning(2), box)
+    assert first == Result("tracking", Box(*box), None, 1.0)
+    assert all(np.isfinite(one.box or one.predicted or one.confidence).all() for one in others)
+
+
+@pytest.mark.parametrize(
+    "convert", [list, np.array, np.int16, np.float32, np.uint8, np.atleast_2d, lambda box: tuple(map(np.int64, box))]
+)
+def test_a_box_may_be_any_four_numbers(convert):
+    results = track(Tracker(), clip(4), convert(START))
+    assert results == track(Tracker(), clip(4))
+    assert {type(number) for one in results for number in (*one.box, one.confidence)} == {float}
+
+
+@pytest.mark.parametrize(("box", "cause"), REFUSED.values(), ids=REFUSED)
+def test_a_bad_box_is_refused_by_name(box, cause):
+    with pytest.raises(ValueError, match=cause):
+        Tracker().init(picture(START), box)
+
+
+@pytest.mark.parametrize("flat", [np.uint8(0), np.uint8(255), np.uint16(8000)])
+def test_a_flat_patch_is_refused(any_config, flat):
+    with pytest.raises(ValueError, match="flat"):
+        Tracker(any_config).init(np.full((240, 320), flat), START)
+
+
+def test_a_plain_shape_is_followed_by_its_outline(config):
+    frames = np.full((10, 240, 320), 200, np.uint8)
+    for step, frame in enumerate(frames):
+        frame[90:122, 100 + 2 * step : 140 + 2 * step] = 30
+    assert track(Tracker(config), frames)[-1].box.overlap(START.moved(18, 0)) > 0.7
+
+
+def test_a_running_track_goes_on_after_refused_boxes(any_config):
+    tracker, frames = Tracker(any_config), clip(6)
+    results = track(tracker, frames[:3])
+    for box, cause in [*REFUSED.values(), (START, "flat")]:
+        with pytest.raises(ValueError, match=cause):
+            tracker.init(np.zeros((240, 320), np.uint16), box, timestamp=99)
+    assert [*results, *map(tracker.update, frames[3:])] == track(Tracker(any_config), frames)

@@ -1,0 +1,103 @@
+"""The compile cache, on a copy of the package that holds one small kernel."""
+
+import os
+import shutil
+import time
+
+import pytest
+
+from edge_tld import Tracker
+from edge_tld.tracking import kernel_cache
+from edge_tld.tracking.kernel_cache import KEPT_DIRECTORIES, KEPT_SECONDS, claim
+from tests.library.child import ROOT, python
+
+CALLEE = """
+from edge_tld.tracking.kernel import helper
+
+@helper
+def factor():
+    return {}
+"""
+CALLER = """
+from edge_tld.tracking.callee import factor
+from edge_tld.tracking.kernel import kernel
+
+@kernel
+def scale(value: int) -> int:
+    return factor() * value
+"""
+RUN = """
+from edge_tld.tracking.caller import scale
+print(scale(10), "loaded" if scale.stats.cache_hits else "compiled")
+"""
+FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+
+
+@pytest.fixture
+def run(tmp_path):
+    shutil.copytree(ROOT / "edge_tld", tmp_path / "edge_tld", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "edge_tld/tracking/callee.py").write_text(CALLEE.format(2))
+    (tmp_path / "edge_tld/tracking/caller.py").write_text(CALLER)
+    return lambda first="": python("-Bc", first + RUN, cwd=tmp_path, EDGE_TLD_CACHE_DIR=tmp_path / "cache")
+
+
+def test_an_edit_to_a_callee_in_another_file_is_noticed(run, tmp_path):
+    assert [run(), run()] == ["20 compiled", "20 loaded"]
+    (tmp_path / "edge_tld/tracking/callee.py").write_text(CALLEE.format(3))
+    assert run() == "30 compiled"
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_file_spoilt_by_a_power_cut_is_replaced(run, tmp_path, pattern):
+    run()
+    for spoil in (lambda data: b"", lambda data: data[: len(data) // 2], lambda data: bytes(len(data))):
+        (file,) = (tmp_path / "cache").rglob(pattern)
+        file.write_bytes(spoil(file.read_bytes()))
+        assert run() == "20 compiled"
+    assert run() == "20 loaded"
+
+
+def test_without_a_directory_it_compiles_and_caches_nowhere_else(run, tmp_path):
+    (tmp_path / "cache").write_text("in the way, even of root")
+    assert run() == "20 compiled"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_full_disk_only_makes_the_start_slow(run, tmp_path):
+    assert [run(FULL_DISK), run()] == ["20 compiled", "20 compiled"]
+    (index,) = (tmp_path / "cache").rglob("*.nbi")
+    index.write_bytes(b"")
+    assert run(FULL_DISK) == "20 compiled"
+
+
+def test_an_upgrade_gets_a_directory_of_its_own(monkeypatch):
+    before = kernel_cache._fingerprint.__wrapped__()
+    monkeypatch.setattr(kernel_cache, "version", lambda package: "99")
+    assert kernel_cache._fingerprint.__wrapped__() != before
+
+
+def test_a_preset_is_warm_once_a_tracker_has_been_made(any_config, monkeypatch, tmp_path):
+    Tracker(any_config)
+    assert kernel_cache.is_warm(any_config)
+    monkeypatch.setenv("EDGE_TLD_CACHE_DIR", str(tmp_path))
+    assert not kernel_cache.is_warm(any_config)
+
+
+def aged(directory, seconds):
+    (directory / "inner").mkdir(parents=True)
+    os.utime(directory, (time.time() - seconds,) * 2)
+    return directory
+
+
+def test_only_old_and_surplus_directories_of_ours_are_pruned(tmp_path):
+    old = [aged(tmp_path / f"kernels-{number:016x}", (2 + number) * KEPT_SECONDS) for number in range(9)]
+    foreign = aged(tmp_path / "kernels-of-mine", 99 * KEPT_SECONDS)
+    assert claim(old[-1])
+    assert set(tmp_path.iterdir()) == {*old[:KEPT_DIRECTORIES], old[-1], foreign}
+    assert old[-1].stat().st_mtime > time.time() - KEPT_SECONDS
+
+
+def test_directories_in_recent_use_are_all_kept(tmp_path):
+    recent = [aged(tmp_path / f"kernels-{number:016x}", KEPT_SECONDS / 2) for number in range(9)]
+    assert claim(recent[0])
+    assert set(tmp_path.iterdir()) == set(recent)

@@ -1,0 +1,170 @@
+import errno
+import io
+import json
+import os
+import pickle
+import re
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_equal
+
+from edge_tld import Box, Tracker, TrackerConfig
+from edge_tld.target_file import MAX_BYTES, VERSION, write_target
+from tests.library.footage import START, as_i420, clip, finds, ground, picture, started
+
+ELSEWHERE = START.moved(140, -60)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    started(frames=5)[0].save(tmp_path / "car.npz")
+    return tmp_path / "car.npz"
+
+
+def refused(path, cause):
+    with pytest.raises(ValueError, match=f"{re.escape(str(path))}: .*{cause}") as refusal:
+        Tracker.load(path)
+    return "\n" not in str(refusal.value)
+
+
+def rewrite(path, header=(), **changes):
+    arrays = dict(np.load(path))
+    arrays["header"] = np.frombuffer(json.dumps(json.loads(arrays["header"].tobytes()) | dict(header)).encode(), "u1")
+    np.savez_compressed(path, **{name: array for name, array in (arrays | changes).items() if array is not None})
+
+
+def test_a_loaded_tracker_starts_lost_and_finds_the_target(any_config, tmp_path):
+    started(any_config)[0].save(str(tmp_path / "car.npz"))
+    tracker = Tracker.load(str(tmp_path / "car.npz"))
+    assert [tracker.update(ground()).state for _ in range(3)] == ["lost"] * 3
+    assert finds(tracker, picture(ELSEWHERE), ELSEWHERE)
+
+
+def test_settings_and_model_come_back_exactly(any_config, tmp_path):
+    config = TrackerConfig.preset(any_config.name, coast_seconds=2, max_positives=1000, max_negatives=1000)
+    tracker, _ = started(config, frames=5)
+    tracker.save(tmp_path / "any name")
+    loaded = Tracker.load(tmp_path / "any name")
+    assert loaded.config == config
+    assert_equal(loaded.snapshot().arrays, tracker.snapshot().arrays)
+
+
+def test_a_target_saved_from_one_camera_is_found_by_another(config, tmp_path):
+    started(config)[0].save(tmp_path / "car.npz")
+    frame = as_i420(cv2.resize(picture(ELSEWHERE), (640, 480)))
+    assert finds(Tracker.load(tmp_path / "car.npz"), frame, Box(*np.multiply(ELSEWHERE, 2)))
+
+
+def test_a_snapshot_is_a_copy_and_taking_it_changes_nothing(any_config, tmp_path):
+    tracker, twin, frames = started(any_config, 3)[0], started(any_config, 3)[0], clip(8)[3:]
+    snapshot, expected = tracker.snapshot(), pickle.loads(pickle.dumps(tracker.snapshot().arrays))
+    assert list(map(tracker.update, frames)) == list(map(twin.update, frames))
+    write_target(tmp_path / "car.npz", snapshot)
+    assert_equal(Tracker.load(tmp_path / "car.npz").snapshot().arrays, expected)
+
+
+def test_a_save_that_fails_leaves_the_old_file_and_no_litter(saved, monkeypatch):
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        started()[0].save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_reader_keeps_the_whole_old_file_during_a_save(saved):
+    before = saved.read_bytes()
+    with saved.open("rb") as reader:
+        started()[0].save(saved)
+        assert reader.read() == before != saved.read_bytes()
+
+
+def test_a_missing_file_is_an_os_error(tmp_path):
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        Tracker.load(tmp_path / "nowhere.npz")
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
+def test_a_truncated_file_is_refused(saved, share):
+    os.truncate(saved, int(share * saved.stat().st_size))
+    assert refused(saved, "damaged")
+
+
+def test_a_flipped_bit_is_refused_or_harmless(saved):
+    whole, expected, random = saved.read_bytes(), Tracker.load(saved).snapshot(), np.random.default_rng(0)
+    refusals = 0
+    for place in [*random.integers(len(whole), size=40), *random.integers(-1200, 1200, size=120)]:
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << int(random.integers(8))
+        saved.write_bytes(damaged)
+        try:
+            loaded = Tracker.load(saved).snapshot()
+        except ValueError:
+            refusals += 1
+        else:
+            assert_equal(vars(loaded), vars(expected))
+    assert refusals >= 40
+
+
+def archive(**arrays):
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [b"x,y,w,h\n", cv2.imencode(".png", ground())[1].tobytes(), pickle.dumps({}), archive(weights=np.ones(3))],
+    ids=["text", "picture", "pickle", "another archive"],
+)
+def test_a_foreign_file_is_refused(saved, contents):
+    saved.write_bytes(contents)
+    assert refused(saved, "not a saved target")
+
+
+def test_nothing_is_unpickled(saved):
+    class Witness:
+        def __reduce__(self):
+            return os.mkdir, (str(saved.parent / "unpickled"),)
+
+    rewrite(saved, extra=np.array([Witness()]))
+    assert refused(saved, "not a saved target")
+    assert not (saved.parent / "unpickled").exists()
+
+
+def test_an_oversized_file_is_refused(saved):
+    rewrite(saved, extra=np.zeros(MAX_BYTES, np.uint8))
+    assert saved.stat().st_size < MAX_BYTES / 10
+    assert refused(saved, "over 16 MB")
+    os.truncate(saved, MAX_BYTES + 1)
+    assert refused(saved, "over 16 MB")
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ({"version": VERSION + 1, "config": "of another kind"}, f"format {VERSION + 1}.*upgrade"),
+        ({"version": None}, "version"),
+        ({"config": {"name": "future"}}, "config.name"),
+        ({"config": {"max_positives": 10**9}}, "config.max_positives"),
+        ({"config": {"max_positives": 7}}, "wrong shape"),
+        ({"first_box": [0, 0, 0, 0]}, "first_box"),
+        ({"last_box": [1e300, 0, 10, 10]}, "last_box"),
+        ({"frame_size": [0, 0]}, "frame_size"),
+    ],
+)
+def test_a_wrong_header_is_refused_by_name(saved, header, cause):
+    rewrite(saved, header)
+    assert refused(saved, cause)
+
+
+@pytest.mark.parametrize("spoil", [lambda a: None, lambda a: a[1:], lambda a: a.astype(float), lambda a: a * np.nan])
+def test_a_wrong_array_is_refused_by_name(saved, spoil):
+    name, array = next(item for item in np.load(saved).items() if item[1].dtype == np.float32)
+    rewrite(saved, **{name: spoil(array)})
+    assert refused(saved, name)
