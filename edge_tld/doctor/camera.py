@@ -24,7 +24,7 @@ _FIXES = {
     "was not found": "reseat both ends of the ribbon with the power off, then try: rpicam-hello --list-cameras",
     "nvargus-daemon": "reseat the ribbon with the power off, and: sudo systemctl restart nvargus-daemon",
     "Permission denied": "sudo usermod -aG video $USER (for the service: edge-tld), then log in again or restart it",
-    "dmaHeap": "sudo usermod -aG video $USER (for the service: edge-tld); /dev/dma_heap must belong to that group",
+    "dmaHeap": "picamera2 needs the devices in /dev/dma_heap: use Raspberry Pi OS with its own kernel",
     "No such file": "plug the camera in; this lists those that are: ls /dev/v4l/by-id",
     "no element": "install the GStreamer package that has this element, or correct its name",
 }

@@ -100,7 +100,7 @@ class PiCamera:
         except RuntimeError as error:
             raise SourceError(f"CSI camera {index} is in use by another program") from error
         camera.release()
-        # Early in a boot the heap's permissions may not be set, and failing on that would keep the camera for good.
+        # Early in a boot udev may not have set the heap up, and Picamera2 would fail on that and keep the camera.
         self._picamera2.dma_heap.DmaHeap().close()
         return self._picamera2.Picamera2(index)
 
