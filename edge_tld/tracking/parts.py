@@ -28,6 +28,7 @@ class Verdict(NamedTuple):
     confidence: float
     trusted: bool = False  # sure enough to learn from
     jumped: bool = False  # the box does not continue the track
+    doubtful: bool = False  # reported, but worth a search nearby
 
 
 class Follower(Protocol):

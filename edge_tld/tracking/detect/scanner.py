@@ -19,7 +19,7 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.kernel import Bytes3, Floats2, f32, kernel
 
 TILE_PIXELS = 8192
-MIDDLE_WEIGHT, WHOLE_WEIGHT = 0.6, -0.3  # of colour likelihood, beside the ferns' mean
+MIDDLE_WEIGHT, WHOLE_WEIGHT = 0.62, -0.32  # of colour likelihood, beside the ferns' mean
 _ROW = TILE_PIXELS + 96  # rows a power of two apart would evict each other from the processor's cache
 
 

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.detect.scanner import TILE_PIXELS, Scanner, Tile
-from edge_tld.tracking.detect.tiling import cover, whole
+from edge_tld.tracking.detect.tiling import cover
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.parts import Verdict
 
-LOCAL_AREA = 4.0  # box sides
-SURE = 0.79  # below this confidence the local area is searched on every frame
-YOUNG = 16  # frames in which the model has few negatives, and so looks for them on every frame
+LOCAL_AREA = 4.5  # box sides
+YOUNG = 10  # frames in which the model has few negatives, and so looks for them on every frame
 SURVEY_PIXELS = 3000
 SCALES = (1.0, 0.72, 1.0, 1.4, 1.0, 0.52, 1.0, 1.95)  # in turn; the size at which it was lost is the likeliest
 OVERHANG = 0.25  # of a window, beyond the frame
@@ -34,7 +33,7 @@ class SlicedSearch:
         if verdict.box is None:
             return self._local(picture, predicted) + self._slice(picture, predicted)
         self._sweeps.clear()
-        if verdict.confidence < SURE:
+        if verdict.doubtful:
             return self._local(picture, predicted)
         if self._frames > YOUNG and self._frames % self._every:
             return []
@@ -50,7 +49,7 @@ class SlicedSearch:
         """The next piece of the rest of the frame, where the N-expert finds look-alikes."""
         if tile := next(self._survey, None):
             return [tile]
-        self._survey = cover(self._scanner, whole(picture), box, SURVEY_PIXELS)
+        self._survey = cover(self._scanner, picture.bounds, box, SURVEY_PIXELS)
         return list(itertools.islice(self._survey, 1))
 
     def _slice(self, picture: Picture, predicted: Box) -> list[Tile]:

@@ -17,7 +17,7 @@ CHANNELS = 8
 CONTEXT = 1.1
 LBP_MARGIN = 2.0  # grey levels, so that noise on a flat surface is not texture
 # Bytes per unit of gradients, brightness, colour and texture, and so their weights in a distance.
-SCALES = np.array([130.0, 37.0, 4.3, 10.0], np.float32)
+SCALES = np.array([91.0, 38.0, 3.0, 9.8], np.float32)
 FALLOFF = 0.77
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Ints2, f32, helper, index, kernel
 
 BINS = 16**3
-RATE = 0.087
-SURROUND = 0.52  # how far the background reaches beyond the box, in box sides
+RATE = 0.11
+SURROUND = 0.55  # how far the background reaches beyond the box, in box sides
 RARE = 1e-4  # a colour with less than this share of both histograms says nothing
-UNSEEN = 0.67  # the likelihood of such a colour
+UNSEEN = 0.62  # the likelihood of such a colour
 
 
 class ColourModel:

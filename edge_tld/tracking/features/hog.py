@@ -9,10 +9,10 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.kernel import Floats2, Floats3, f32, helper, index, kernel
 
 CELL = 4  # pixels
-SELECTIVITY = 0.67  # a gradient votes for the directions whose cosine with it is above this
-NOISE = 4.0  # gradient energy that counts as none, in grey levels
-CLIP = 0.37
-POLARITY = 0.53  # weight of an edge's sign beside its strength
+SELECTIVITY = 0.58  # a gradient votes for the directions whose cosine with it is above this
+NOISE = 3.9  # gradient energy that counts as none, in grey levels
+CLIP = 0.35
+POLARITY = 0.55  # weight of an edge's sign beside its strength
 
 
 class Hog:

@@ -12,7 +12,7 @@ from edge_tld.tracking.features.planes import centre, halve
 from edge_tld.tracking.kernel import Bytes3, Floats2, Floats3, f32, kernel
 
 GRADIENT_CHANNELS, COLOUR_CHANNELS = 8, 4
-BRIGHTNESS_WEIGHT, CHROMA_WEIGHT, LIKELIHOOD_WEIGHT = 0.088, 0.12, 0.4  # beside HOG
+BRIGHTNESS_WEIGHT, CHROMA_WEIGHT, LIKELIHOOD_WEIGHT = 0.09, 0.15, 0.43  # beside HOG
 
 
 class Window:

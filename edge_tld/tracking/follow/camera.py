@@ -12,7 +12,8 @@ from edge_tld.tracking.kernel import Floats2, Floats3, Spectra, f32, kernel
 
 ROWS, COLUMNS = 48, 64
 GLANCE_EVERY = 6  # frames, while tracking
-LEAST_PEAK = 0.12  # below this the two thumbnails do not show the same scene
+BLUR = 0.8  # cells; a smooth peak can be placed between them, and a thumbnail's finest detail is only aliasing
+LEAST_PEAK = 0.25  # below this the two thumbnails do not show the same scene
 
 
 class CameraMotion:
@@ -26,6 +27,8 @@ class CameraMotion:
         self._tapered = np.zeros_like(self._thumbnails)
         self._spectra = spectra_for(self._thumbnails)
         self._window = np.sqrt(np.outer(np.hanning(ROWS), np.hanning(COLUMNS))).astype(np.float32)
+        frequencies = np.hypot(np.fft.fftfreq(ROWS)[:, None], np.fft.rfftfreq(COLUMNS))
+        self._blur = (2 * np.pi * BLUR**2 * np.exp(-2 * (np.pi * BLUR * frequencies) ** 2)).astype(np.float32)
         self._times = [0.0, 0.0]
         self._newest = self._frames = 0
         self._steady: tuple[float, float] | None = None
@@ -54,7 +57,7 @@ class CameraMotion:
         """The shift between the two thumbnails and the time that it took; all zero if they do not match."""
         taper(self._thumbnails, self._window, self._tapered)
         forward(self._tapered, self._spectra)
-        cross_phase(self._spectra, self._newest)
+        cross_phase(self._spectra, self._newest, self._blur)
         inverse(self._spectra[:1], self._tapered[:1])
         column, row, peak = find_peak(self._tapered[0])
         if peak < LEAST_PEAK:
@@ -73,10 +76,10 @@ def taper(planes: Floats3, window: Floats2, tapered: Floats3) -> None:
 
 
 @kernel
-def cross_phase(spectra: Spectra, newest: int) -> None:
-    """Replace the first of two spectra by the phase of the newer against the older."""
-    flat = spectra.reshape(2, -1)
+def cross_phase(spectra: Spectra, newest: int, gains: Floats2) -> None:
+    """Replace the first of two spectra by the phase of the newer against the older, times the gains."""
+    flat, flat_gains = spectra.reshape(2, -1), gains.reshape(-1)
     for frequency in range(flat.shape[1]):
         product = flat[newest, frequency] * flat[1 - newest, frequency].conjugate()
         size = np.sqrt(product.real * product.real + product.imag * product.imag)
-        flat[0, frequency] = product * (f32(1) / (size + f32(1)))
+        flat[0, frequency] = product * (flat_gains[frequency] / (size + f32(1)))

@@ -11,10 +11,11 @@ from edge_tld.tracking.follow.masked_filter import MaskedFilter
 from edge_tld.tracking.follow.size import SizeEstimator
 from edge_tld.tracking.parts import Followed, Verdict
 
-LEAD = 0.5  # share of the expected motion that the window moves by; the velocity of a shaken camera overshoots
+LEAD = 0.55  # share of the expected motion that the window moves by; the velocity of a shaken camera overshoots
 YOUNG = 10  # frames that are all checked and all teach
-STEADY = 0.9  # a weaker peak than this, against the usual, means that the target is changing
-LEASH = 1.33  # how far the size may stray while the target is not seen
+STEADY = 0.88  # a weaker peak than this, against the usual, means that the target is changing
+LEASH = 1.2  # how far the size may stray while the target is not seen
+FIRST_PEAK = 0.6  # what a new frame's peak is expected to be, against that of the frame learnt from
 SMALLEST_SIDE = 4.0
 
 
@@ -40,6 +41,7 @@ class FilterFollower:
     def start(self, picture: Picture, box: Box) -> None:
         self._filter.start(picture, box)
         self._size.start(picture, box)
+        self._failure.record(FIRST_PEAK * self._filter.locate(picture, box)[1])
         self.move_to(box)
 
     def follow(self, picture: Picture, dx: float, dy: float) -> Followed | None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from edge_tld.tracking.box import Box
 
 MEASUREMENT = 0.05**2
-ACCELERATION = 8.0  # spectral density, in sides squared per second cubed
+ACCELERATION = 12.0  # spectral density, in sides squared per second cubed
 GROWTH = 0.3**2  # of the width and height, per second
 FIRST_SPEED = 3.0**2
 

@@ -17,11 +17,12 @@ from edge_tld.tracking.follow.fourier import find_peak, forward, inverse, spectr
 from edge_tld.tracking.kernel import Floats2, Floats3, Spectra, Spectrum, f32, index, kernel
 
 COLOUR_MIX = 0.19  # share of the box's mean colour likelihood in the response
-LABEL_WIDTH = 0.091  # of the box's side
-INERTIA = 150.0  # pull toward the present filter
-STEP = 2.3  # over-relaxed, because the mask takes most of a step away again
+LABEL_WIDTH = 0.095  # of the box's side
+INERTIA = 130.0  # pull toward the present filter
+STEP = 2.4  # over-relaxed, because the mask takes most of a step away again
+MASK = 1.1  # of the box, so that it takes in the target's outline
 FIRST_LESSONS = 8
-TAPER = 1.4  # power of the window's cosine
+TAPER = 0.98  # power of the window's cosine
 
 
 class MaskedFilter:
@@ -38,7 +39,7 @@ class MaskedFilter:
         reach, cyclic_reach = np.arange(cells) - window.middle, np.abs(np.fft.fftfreq(cells, 1 / cells))
         taper, label = np.cos(np.pi * reach / cells).clip(0) ** TAPER, np.exp(-0.5 * (reach / LABEL_WIDTH / side) ** 2)
         self._taper = _outer(taper, taper)
-        self._mask = _outer(*[(length / 2 + 0.5 - cyclic_reach).clip(0, 1) for length in (self._h, self._w)])
+        self._mask = _outer(*[(length * MASK / 2 + 0.5 - cyclic_reach).clip(0, 1) for length in (self._h, self._w)])
         forward(_outer(label, label)[None], self._label_f)
 
     def start(self, picture: Picture, box: Box) -> None:

@@ -12,12 +12,12 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, index, kernel
 
 CHANNELS = 8
-CONTEXT = 1.9
-FOCUS = 0.57  # width of the weighting, in half boxes
-OUTLIER = 0.029  # a cell that differs from the template by more than this counts for less
+CONTEXT = 2.0
+FOCUS = 0.63  # width of the weighting, in half boxes
+OUTLIER = 0.052  # a cell that differs from the template by more than this counts for less
 DAMPING = 0.05
-RATE = 0.031
-SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN = 0.39, 0.45, 0.077
+RATE = 0.033
+SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN = 0.46, 0.47, 0.066
 LARGEST_STEP = 0.15
 
 

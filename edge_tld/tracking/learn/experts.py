@@ -13,26 +13,24 @@ import numpy as np
 
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.detect.cascade import Cascade, Detection
-from edge_tld.tracking.detect.tiling import cover, whole
+from edge_tld.tracking.detect.tiling import cover
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.parts import Verdict
 from edge_tld.tracking.verify.verifier import Verifier
 
-FERN_POSITIVE, FERN_NEGATIVE = 0.6, 0.1
-MODEL_POSITIVE, MODEL_NEGATIVE = 0.69, 0.41
+FERN_POSITIVE, FERN_NEGATIVE = 0.67, 0.1  # ferns learn the target below the first score, and the rest above the second
+MODEL_POSITIVE, MODEL_NEGATIVE = 0.69, 0.41  # the same for the object model, in relative similarity
 ELSEWHERE = 0.2  # overlap with the target
-JITTER, SCALE_JITTER = 0.06, 0.1
+JITTER, SCALE_JITTER = 0.06, 0.1  # of the box
 FIRST_ROUNDS, FIRST_TILE_PIXELS = 12, 4000
 VARIANCE_RATE = 0.1
-RETRACT = 5
-GAP = 2
+RETRACT = 7  # frames before a loss whose positives are dropped
 
 
 class PNExperts:
     def __init__(self, detector: Cascade, verifier: Verifier, random: np.random.Generator) -> None:
         self._detector, self._verifier, self._random = detector, verifier, random
         self._was_seen = True
-        self._since = 9
 
     def start(self, picture: Picture, box: Box) -> None:
         detector = self._detector
@@ -40,7 +38,7 @@ class PNExperts:
         detector.model.add(detector.examine(picture, box)[0], positive=True)
         for dx, dy in ((-1, 0), (1, 0), (0, -1), (0, 1)):  # even an empty sky must give the model a negative
             detector.model.add(detector.examine(picture, box.moved(dx * box.w, dy * box.h))[0], positive=False)
-        tiles = itertools.cycle(cover(detector.scanner, whole(picture), box, FIRST_TILE_PIXELS))
+        tiles = itertools.cycle(cover(detector.scanner, picture.bounds, box, FIRST_TILE_PIXELS))
         for tile in itertools.islice(tiles, FIRST_ROUNDS):
             self._teach_ferns_the_target(picture, box)
             self._teach_the_rest(box, detector.detect(picture, [tile]))
@@ -53,9 +51,7 @@ class PNExperts:
         if verdict.box is None or not verdict.trusted:
             return
         model.tick()
-        self._since += 1
-        if (look := self._verifier.accepted) and look.match.relative < MODEL_POSITIVE and self._since >= GAP:
-            self._since = 0
+        if (look := self._verifier.accepted) and look.match.relative < MODEL_POSITIVE:
             model.add(look.vector, positive=True)
         if detections:
             self._teach_ferns_the_target(picture, verdict.box)

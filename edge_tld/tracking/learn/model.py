@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_tld.tracking.kernel import Bytes, Bytes2, Ints, Ints2, f32, helper, kernel
 
-SETTLED = 12  # frames that a positive must have survived to count as conservative
+SETTLED = 16  # frames that a positive must have survived to count as conservative
 ADDED, _MATCHED = range(2)
 EMPTY = -1
 _FAR = 1 << 17

@@ -39,12 +39,12 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "edge": Effort(24, 4.0, 20, learn_every=3, rest=1, calm=0.012, detect_every=6, windows=24_000, candidates=12),
+    "edge": Effort(24, 4.0, 20, learn_every=3, rest=2, calm=0.018, detect_every=8, windows=24_000, candidates=12),
     "lean": Effort(16, 3.0, 12, learn_every=4, rest=3, calm=0.02, detect_every=8, windows=8_000, candidates=4),
 }
 WINDOW_STEPS, RIM = 10, 1
 FERNS, BRIGHTNESS_BITS = 16, 4
-VARIANCE, PER_TILE, APART = 0.25, 4, 5
+VARIANCE, PER_TILE, APART = 0.29, 4, 5
 LEAST_SPREAD = 0.12
 SEED = 0
 

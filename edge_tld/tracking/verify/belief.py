@@ -14,14 +14,14 @@ from edge_tld.tracking.follow.filter_follower import FilterFollower
 from edge_tld.tracking.parts import Followed, Verdict
 from edge_tld.tracking.verify.verifier import Look, Verifier
 
-BIAS, MEMORY = -0.3, 3.7  # the prior, and the weight of the last frame's belief
-REPORT, TRUST, CERTAIN = 0.5, 0.56, 0.9  # beliefs at which a box is reported, learnt from, and may go unchecked
-PATIENCE, PATIENCE_FRAMES = 0.7, 30  # a target that has been away has changed, so a little less is asked of it
-DETOUR = 0.25  # against a box far from the prediction
-MARGIN, LOYALTY = 0.25, 2.5  # by which a rival must beat the followed box, and by how much more if that is believed
-FRESH = 0.37  # the most that is believed of a rival until the next frame confirms it
+BIAS, MEMORY = -0.4, 4.0  # the prior, and the weight of the last frame's belief
+REPORT, SURE, CERTAIN = 0.5, 0.7, 0.9  # beliefs at which a box is reported, needs no search, and may go unchecked
+PATIENCE, PATIENCE_FRAMES = 1.5, 30  # a target that has been away has changed, so a little less is asked of it
+DETOUR = 0.4  # against a box far from the prediction
+MARGIN, LOYALTY = 0.31, 2.2  # by which a rival must beat the followed box, and by how much more if that is believed
+FRESH = 0.43  # the most that is believed of a rival until the next frame confirms it
 ABSENCE, PROBATION = 10, 15  # after this many frames away, for this many only a good likeness is learnt from
-PROBATION_ODDS = 0.0
+PROBATION_ODDS = 0.035
 LEAST_INSIDE = 0.85  # beyond the frame there is only its repeated border to learn
 SAME_PLACE = 0.5  # overlap
 
@@ -46,7 +46,8 @@ class BeliefIntegrator:
             return Verdict(None, self._belief)
         self._probation = PROBATION if self._unseen > ABSENCE else max(self._probation - 1, 0)
         self._unseen = 0
-        return Verdict(followed.box, self._belief, not followed.failed and self._worth_learning(self._look))
+        trusted = not followed.failed and self._worth_learning(self._look)
+        return Verdict(followed.box, self._belief, trusted, doubtful=self._belief < SURE)
 
     def integrate(self, picture: Picture, verdict: Verdict, detections: list[Detection], predicted: Box) -> Verdict:
         own = self._look
@@ -68,8 +69,7 @@ class BeliefIntegrator:
 
     def _worth_learning(self, look: Look) -> bool:
         return (
-            self._belief >= TRUST
-            and look.inside >= LEAST_INSIDE
+            look.inside >= LEAST_INSIDE
             and (not self._probation or look.odds > PROBATION_ODDS)
         )
 

@@ -12,10 +12,10 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.learn.model import Match
 from edge_tld.tracking.parts import Followed
 
-RATE = 0.05
+RATE = 0.064
 # The weight of each cue.
-STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 0.88, 1.4, 16.0, 7.5, 3.0, 1.4, 3.4
-MOST = 2.2
+STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 1.0, 1.8, 18.0, 9.1, 3.2, 1.4, 2.3
+MOST = 1.6
 
 
 class Look(NamedTuple):
@@ -34,7 +34,7 @@ class Verifier:
 
     def __init__(self, detector: Cascade) -> None:
         self._detector = detector
-        self._usual = np.array([0, 9.0, 0.2], np.float32)  # frames seen, distance to the model, colour contrast
+        self._usual = np.array([0, 6.5, 0.2], np.float32)  # frames seen, distance to the model, colour contrast
         self.accepted: Look | None = None  # in this frame, for the P-expert
 
     def look(self, picture: Picture, followed: Followed) -> Look:

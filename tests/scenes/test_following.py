@@ -1,0 +1,55 @@
+import cv2
+import numpy as np
+import pytest
+
+from edge_tld import Box, Frame, Tracker, TrackerConfig
+from tests.scenes.stage import SIZE, overlaps, wander
+
+FORMATS = {
+    "bgr": lambda frame: frame,
+    "grey": lambda frame: cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY),
+    "i420": lambda frame: Frame.i420(cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420), SIZE),
+    "thermal": lambda frame: 7000 + 4 * cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY).astype(np.uint16),
+}
+
+
+def follow(frames, truths, preset="edge"):
+    tracker, frames = Tracker(TrackerConfig.preset(preset)), iter(frames)
+    return overlaps([tracker.init(next(frames), truths[0]), *map(tracker.update, frames)], truths)
+
+
+@pytest.mark.parametrize("preset", ["edge", "lean"])
+@pytest.mark.parametrize("format", FORMATS)
+def test_follows_in_every_format(stage, target, format, preset):
+    truths = [wander(step) for step in range(60)]
+    assert follow((FORMATS[format](stage.shot((target, box))) for box in truths), truths, preset).min() > 0.7
+
+
+@pytest.mark.parametrize("side", [10, 260])
+def test_follows_a_speck_and_a_target_that_fills_half_the_frame(stage, target, side):
+    truths = [wander(step, side, around=(240, 180)) for step in range(80)]
+    assert follow((stage.shot((target, box)) for box in truths), truths).min() > 0.6
+
+
+@pytest.mark.parametrize("growth", [0.99, 1.01])
+def test_box_follows_the_size(stage, target, growth):
+    truths = [wander(step, 50 * growth**step) for step in range(80)]
+    assert follow((stage.shot((target, box)) for box in truths), truths).min() > 0.7
+
+
+def test_box_follows_the_shape(stage, target):
+    truths = [Box.around(*wander(step).centre, 40 * 1.003**step, 40 / 1.003**step) for step in range(140)]
+    first_shape = Box.around(*truths[-1].centre, 40, 40).overlap(truths[-1])
+    assert follow((stage.shot((target, box)) for box in truths), truths)[-1] > 0.65 > first_shape
+
+
+def test_holds_through_a_step_in_exposure(stage, target, tracker):
+    truths = [wander(step) for step in range(60, 90)]
+    results = [tracker.update(stage.shot((target, box), exposure=0.5)) for box in truths]
+    assert overlaps(results, truths).min() > 0.6
+
+
+def test_catches_a_leap_beyond_the_filters_window(stage, target, tracker):
+    truths = [wander(step).moved(130, 60) for step in range(60, 70)]
+    found = overlaps([tracker.update(stage.shot((target, box))) for box in truths], truths)
+    assert found[3:].min() > 0.6
