@@ -92,9 +92,11 @@ class FilterFollower:
         # A low peak that the verifier vouches for still enters the history, or the test could never pass again.
         self._failure.record(self._peak)
         self._since_lesson += 1 if found.strength > STEADY else 2
-        if trusted and not found.steady:
+        if not trusted:
+            return
+        if not found.steady:
             self._size.learn()
-        if trusted and (self._since_lesson >= self._pace.learn_every or self._frames < YOUNG):
+        if self._since_lesson >= self._pace.learn_every or self._frames < YOUNG:
             self._filter.learn()
             self._since_lesson = 0
 

@@ -21,6 +21,7 @@ LABEL_WIDTH = 0.095  # of the box's side
 INERTIA = 130.0  # pull toward the present filter
 STEP = 2.4  # over-relaxed, because the mask takes most of a step away again
 MASK = 1.1  # of the box, so that it takes in the target's outline
+BIAS = 0.1  # cells; a peak further off than this is a better place for the box
 FIRST_LESSONS = 8
 TAPER = 0.98  # power of the window's cosine
 
@@ -35,6 +36,7 @@ class MaskedFilter:
         self._response_f, self._label_f = spectra_for(self._response), spectra_for(self._response)
         self._likelihood, self._box_colour = window.channels[-1], np.zeros((cells, cells), np.float32)
         self._shift = 0.0, 0.0
+        self._origin: tuple[float, float] = window.middle, window.middle  # where a target that has not moved peaks
 
         reach, cyclic_reach = np.arange(cells) - window.middle, np.abs(np.fft.fftfreq(cells, 1 / cells))
         taper, label = np.cos(np.pi * reach / cells).clip(0) ** TAPER, np.exp(-0.5 * (reach / LABEL_WIDTH / side) ** 2)
@@ -48,19 +50,19 @@ class MaskedFilter:
         self._look(picture, box)  # now with the likelihood
         for lesson in range(FIRST_LESSONS):
             self._train(INERTIA if lesson else INERTIA / 10)
+        self._calibrate()
 
     def locate(self, picture: Picture, box: Box) -> tuple[Box, float, float, float]:
         """The best match of the box's size in the window around it, and its peak, colour contrast and rivalry."""
         self._look(picture, box)
-        correlate(self._features_f, self._filter_f, self._response_f)
-        inverse(self._response_f, self._response)
-        column, row, peak, colour, rivalry = read_response(self._response[0], self._box_colour, self._taper)
-        self._shift = across, down = column - self._window.middle, row - self._window.middle
+        column, row, peak, colour, rivalry = self._respond()
+        self._shift = across, down = column - self._origin[0], row - self._origin[1]
         return box.moved(across * box.w / self._w, down * box.h / self._h), peak, colour, rivalry
 
     def learn(self) -> None:
         """Learn from the window of the last `locate`, with the target where it was found."""
         self._train(INERTIA)
+        self._calibrate()
         self._window.teach_colours(*self._shift, self._w, self._h)
 
     def memory(self) -> dict[str, np.ndarray]:
@@ -71,6 +73,18 @@ class MaskedFilter:
         average_over_box(self._likelihood, self._w, self._h, self._box_colour)
         multiply_planes(self._window.channels, self._taper)
         forward(self._window.channels, self._features_f)
+
+    def _respond(self) -> tuple[float, float, float, float, float]:
+        correlate(self._features_f, self._filter_f, self._response_f)
+        inverse(self._response_f, self._response)
+        return read_response(self._response[0], self._box_colour, self._taper)
+
+    def _calibrate(self) -> None:
+        """The peak on the window just learnt is a little off the label. Left in, that would add up as drift."""
+        column, row, *_ = self._respond()
+        middle = self._window.middle
+        x, y = column - self._shift[0] - middle, row - self._shift[1] - middle
+        self._origin = middle + min(max(x, -BIAS), BIAS), middle + min(max(y, -BIAS), BIAS)
 
     def _train(self, inertia: float) -> None:
         weights = self._window.channels  # free until the next look

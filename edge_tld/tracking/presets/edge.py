@@ -40,7 +40,7 @@ class Effort(NamedTuple):
 
 EFFORTS = {
     "edge": Effort(24, 4.0, 20, learn_every=3, rest=2, calm=0.018, detect_every=8, windows=24_000, candidates=12),
-    "lean": Effort(16, 3.0, 12, learn_every=4, rest=3, calm=0.02, detect_every=8, windows=8_000, candidates=4),
+    "lean": Effort(16, 3.0, 12, learn_every=6, rest=6, calm=0.04, detect_every=20, windows=4_000, candidates=3),
 }
 WINDOW_STEPS, RIM = 10, 1
 FERNS, BRIGHTNESS_BITS = 16, 4

@@ -47,7 +47,8 @@ class BeliefIntegrator:
         self._probation = PROBATION if self._unseen > ABSENCE else max(self._probation - 1, 0)
         self._unseen = 0
         trusted = not followed.failed and self._worth_learning(self._look)
-        return Verdict(followed.box, self._belief, trusted, doubtful=self._belief < SURE)
+        confidence = _probability(self._verifier.reliability(followed, self._belief))
+        return Verdict(followed.box, confidence, trusted, doubtful=self._belief < SURE)
 
     def integrate(self, picture: Picture, verdict: Verdict, detections: list[Detection], predicted: Box) -> Verdict:
         own = self._look
@@ -68,10 +69,7 @@ class BeliefIntegrator:
         return prior
 
     def _worth_learning(self, look: Look) -> bool:
-        return (
-            look.inside >= LEAST_INSIDE
-            and (not self._probation or look.odds > PROBATION_ODDS)
-        )
+        return look.inside >= LEAST_INSIDE and (not self._probation or look.odds > PROBATION_ODDS)
 
     def _rival(self, picture: Picture, detections: list[Detection], predicted: Box) -> Look | None:
         """The best detection elsewhere if, once the filter has centred it, it clearly beats the followed box."""

@@ -15,6 +15,7 @@ from edge_tld.tracking.parts import Followed
 RATE = 0.064
 # The weight of each cue.
 STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 1.0, 1.8, 18.0, 9.1, 3.2, 1.4, 2.3
+LONG_TRACK = 300  # frames learnt from, beyond which the data says no more about risk
 MOST = 1.6
 
 
@@ -53,6 +54,15 @@ class Verifier:
         )
         return Look(followed, vector, match, min(odds, MOST), inside_w * inside_h / (box.w * box.h))
 
+    def reliability(self, followed: Followed, belief: float) -> float:
+        """The log-odds that a reported box overlaps the truth by 0.3 or more, by logistic regression on benchmarks.
+
+        A box that looks right may still be wrong, if the model has slid onto something else. That risk grows with
+        how much the target changes, how long it has been learnt from, and how near a rival peak comes.
+        """
+        frames, distance, _ = self._usual.tolist()
+        return 8.5 - 0.53 * distance - 0.77 * math.log1p(frames) - 4.0 * followed.rivalry + 0.65 * belief
+
     def accept(self, look: Look | None) -> None:
         self.accepted = look
         if look:
@@ -62,7 +72,7 @@ class Verifier:
                 distance + rate * (look.match.settled - distance),
                 colour + rate * (look.followed.colour - colour),
             )
-            self._usual[:] = min(count + 1, 1 / RATE), distance, colour
+            self._usual[:] = min(count + 1, LONG_TRACK), distance, colour
 
     def memory(self) -> dict[str, np.ndarray]:
         return {"usual": self._usual}
