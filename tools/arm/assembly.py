@@ -14,19 +14,22 @@ from tools.arm.loops import inner_loops
 GATHER = "looks values up, and NEON has no gather"
 SCATTER = "counts into a histogram, and NEON has no scatter"
 SERIAL = "each step needs the one before"
-SHORT = "one row or less of work"
+SHORT = "a few hundred numbers at most"
+PREFETCH = "only asks for memory"
 # The reason for each loop of a function that may be scalar, in source order.
 SCALAR = {
-    "add_fern_scores": [GATHER],
+    "add_fern_scores": [SERIAL, GATHER, GATHER],
     "align": [SHORT],
     "best_windows": [SERIAL, SERIAL],
     "choose_nearest": [SERIAL],
     "count_patterns": [SCATTER],
     "find_peak": [SERIAL],
+    "halve": [SHORT],
     "_inverse_norms": [SHORT, SHORT, SHORT],
     "label_patterns": [GATHER],
     "learn_colours": [SCATTER],
     "learn_mistake": [GATHER, SCATTER],
+    "_prefetch_row": [PREFETCH, PREFETCH],
     "push_and_summarise": [SHORT],
     "rate_colours": [GATHER],
     "sample_colour": [GATHER],
