@@ -176,7 +176,7 @@ def check():
 
 
 def other_sources(receiver):
-    shell("chmod 600 /dev/dma_heap/* && systemctl restart edge-tld")
+    shell("udevadm settle && chmod 600 /dev/dma_heap/* && systemctl restart edge-tld")
     assert any("Permission denied" in shell("edge-tld status | grep ^video").stdout for _ in range(20))
     shell("chmod 660 /dev/dma_heap/*")
     say(f"from the camera, whose permissions came late: {receiver.wait('idle')}")
