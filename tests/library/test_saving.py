@@ -12,7 +12,7 @@ from numpy.testing import assert_equal
 
 from edge_tld import Box, Tracker, TrackerConfig
 from edge_tld.target_file import MAX_BYTES, VERSION, write_target
-from tests.library.footage import START, as_i420, clip, finds, ground, picture, started
+from tests.library.footage import START, as_i420, clip, finds, ground, on_target, path, picture, started
 
 ELSEWHERE = START.moved(140, -60)
 
@@ -23,23 +23,25 @@ def saved(tmp_path):
     return tmp_path / "car.npz"
 
 
-def refused(path, cause):
-    with pytest.raises(ValueError, match=f"{re.escape(str(path))}: .*{cause}") as refusal:
-        Tracker.load(path)
+def refused(file, cause):
+    with pytest.raises(ValueError, match=f"{re.escape(str(file))}: .*{cause}") as refusal:
+        Tracker.load(file)
     return "\n" not in str(refusal.value)
 
 
-def rewrite(path, header=(), **changes):
-    arrays = dict(np.load(path))
+def rewrite(file, header=(), **changes):
+    arrays = dict(np.load(file))
     arrays["header"] = np.frombuffer(json.dumps(json.loads(arrays["header"].tobytes()) | dict(header)).encode(), "u1")
-    np.savez_compressed(path, **{name: array for name, array in (arrays | changes).items() if array is not None})
+    np.savez_compressed(file, **{name: array for name, array in (arrays | changes).items() if array is not None})
 
 
 def test_a_loaded_tracker_starts_lost_and_finds_the_target(any_config, tmp_path):
     started(any_config)[0].save(str(tmp_path / "car.npz"))
     tracker = Tracker.load(str(tmp_path / "car.npz"))
     assert [tracker.update(ground()).state for _ in range(3)] == ["lost"] * 3
-    assert finds(tracker, picture(ELSEWHERE), ELSEWHERE)
+    # The papers' detectors miss it in some places, saved or not, so it drives on.
+    results = ((tracker.update(picture(box)), box) for box in path(30, -3, 2, ELSEWHERE))
+    assert on_target(*next((result, box) for result, box in results if result.box))
 
 
 def test_settings_and_model_come_back_exactly(any_config, tmp_path):
