@@ -168,3 +168,17 @@ def test_to_bgr_gives_a_new_copy_of_the_picture(format):
 def test_to_bgr_drops_the_padding_of_rows(format):
     padded = FORMATS[format](picture(START)[:238])
     assert_array_equal(Frame(padded.array, format, (300, 238)).to_bgr(), padded.to_bgr()[:, :300])
+
+
+def test_the_largest_frame_is_tracked_in_no_more_memory(config):
+    vast, small, corner = np.zeros((MAX_SIDE, MAX_SIDE), np.uint8), Tracker(config), START.moved(7872, 7952)
+    tracker, frames = Tracker(config), [as_grey(frame) for frame in clip(5)]
+
+    def in_the_far_corner():
+        for frame in frames:
+            vast[-240:, -320:] = frame
+            yield vast
+
+    assert on_target(track(tracker, in_the_far_corner(), corner)[-1], corner.moved(8, 4))
+    track(small, frames)
+    assert tracker.nbytes == pytest.approx(small.nbytes, rel=0.01)
