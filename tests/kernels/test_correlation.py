@@ -54,10 +54,10 @@ def test_taper(random):
 
 @pytest.mark.parametrize("newest", [0, 1])
 def test_cross_phase(random, newest):
-    pair = 20 * spectra(random, 2, 9, 7)
+    pair, gains = 20 * spectra(random, 2, 9, 7), floats(random, 9, 7, low=0)
     product = pair[newest] * pair[1 - newest].conj()
-    camera.cross_phase(pair, newest)
-    assert_allclose(pair[0], product / (abs(product) + 1), atol=1e-5)
+    camera.cross_phase(pair, newest, gains)
+    assert_allclose(pair[0], gains * product / (abs(product) + 1), atol=1e-5)
 
 
 def test_average_over_box_away_from_the_rim(random):
