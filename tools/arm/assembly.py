@@ -1,7 +1,7 @@
 """Checks the kernels' aarch64 code: python -m tools.arm.assembly [--processor NAME] [--show KERNEL]
 
 Each innermost loop should use NEON with four lanes or more, and no float64. A loop that does not is listed, and
-fails the check unless SCALAR gives the reason. It runs on any machine, and compiles as a board's numba does.
+fails the check unless NARROW gives the reason. It runs on any machine, and compiles as a board's numba does.
 """
 
 import argparse
@@ -15,13 +15,15 @@ GATHER = "looks values up, and NEON has no gather"
 SCATTER = "counts into a histogram, and NEON has no scatter"
 SERIAL = "each step needs the one before"
 SHORT = "a few hundred numbers at most"
+PAPERS = "64-bit sums over small patches, in the papers' presets only"
 PREFETCH = "only asks for memory"
-# The reason for each loop of a function that may be scalar, in source order.
-SCALAR = {
+# The reason for each loop of a function that may be scalar or two lanes wide, in source order.
+NARROW = {
     "add_fern_scores": [SERIAL, GATHER, GATHER],
     "align": [SHORT],
     "best_windows": [SERIAL, SERIAL],
     "choose_nearest": [SERIAL],
+    "correlate_points": [PAPERS],
     "count_patterns": [SCATTER],
     "find_peak": [SERIAL],
     "halve": [SHORT],
@@ -29,12 +31,15 @@ SCALAR = {
     "label_patterns": [GATHER],
     "learn_colours": [SCATTER],
     "learn_mistake": [GATHER, SCATTER],
+    "most_correlated": [SHORT],
     "_prefetch_row": [PREFETCH, PREFETCH],
     "push_and_summarise": [SHORT],
     "rate_colours": [GATHER],
+    "read_response": [SHORT],
     "sample_colour": [GATHER],
     "sample_grey": [GATHER],
     "step_toward_label": [SERIAL],
+    "warp_windows": [GATHER],
 }
 _SHARE_OF_INT64 = 0.25
 
@@ -50,20 +55,18 @@ def main_loops(assembly):
 
 def remarks(loops):
     """Each loop that is not plainly vectorised, whether that is a fault, and why."""
-    scalar = defaultdict(list)
+    narrow = defaultdict(list)
     for loop in loops:
         if loop.float64:
             yield loop, True, "float64"
-        elif loop.int64_lanes > _SHARE_OF_INT64 * len(loop.instructions):
-            yield loop, True, "64-bit integers, two to a register"
-        elif loop.lanes < 4:
-            scalar[loop.source.function].append(loop)
-    for function, own in scalar.items():
-        reasons = SCALAR.get(function, [])
+        elif loop.lanes < 4 or loop.int64_lanes > _SHARE_OF_INT64 * len(loop.instructions):
+            narrow[loop.source.function].append(loop)
+    for function, own in narrow.items():
+        reasons = NARROW.get(function, [])
         if len(reasons) == len(own):
             yield from ((loop, False, reason) for loop, reason in zip(own, reasons, strict=True))
         else:
-            yield from ((loop, True, f"{loop.lanes} lane, and SCALAR expects {len(reasons)} such") for loop in own)
+            yield from ((loop, True, f"scalar or 64-bit, and NARROW lists {len(reasons)}") for loop in own)
 
 
 def main():
@@ -77,13 +80,13 @@ def main():
         noted = list(remarks(loops))
         print(f"{kernel:<22} lanes: {' '.join(str(loop.lanes) for loop in loops) or 'no loops of its own'}")
         for loop, is_fault, reason in noted:
-            print(f"  {'FAULT' if is_fault else 'scalar':<6} {loop.source.file}:{loop.source.line}: {reason}")
+            print(f"  {'FAULT' if is_fault else 'narrow':<6} {loop.source.file}:{loop.source.line}: {reason}")
         for loop in loops if kernel in arguments.show else ():
             print(f"{loop.source.file}:{loop.source.line}:", *loop.instructions, sep="\n    ")
         kernels, total, vectorised = kernels + 1, total + len(loops), vectorised + len(loops) - len(noted)
         faults += sum(is_fault for _, is_fault, _ in noted)
     print(f"\n{total} loops in {kernels} kernels for {arguments.processor}: {vectorised} with four lanes or more,")
-    print(f"{total - vectorised - faults} scalar for a stated reason, {faults} at fault")
+    print(f"{total - vectorised - faults} narrower for a stated reason, {faults} at fault")
     return 1 if faults or not vectorised else 0
 
 
