@@ -49,7 +49,7 @@ def test_a_window_that_the_third_stage_rejects_restarts_nothing(preset):
 def test_windows_change_the_size_of_kcfs_box_and_never_its_position():
     box = integrated("tld-kcf", START, (START.scaled(1.2).moved(3, 3), 0.9), (START.scaled(1 / 1.2), 0.6)).box
     assert box.centre == pytest.approx(START.centre)
-    assert box.w == pytest.approx(START.w * 1.2**0.3, rel=0.001)
+    assert box.w == pytest.approx(START.w * 1.2**0.2, rel=0.001)
 
 
 def test_a_track_that_has_slid_on_to_background_stops_teaching():

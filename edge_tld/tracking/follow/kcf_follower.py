@@ -10,7 +10,7 @@ from edge_tld.tracking.follow.kcf import Kcf
 from edge_tld.tracking.parts import Followed, Verdict
 
 RATE = 0.02
-LEAST_PEAK = 0.12  # the test has no history on the first frame, and an unsteady one can put its threshold under zero
+LEAST_PEAK = 0.2  # the test has no history on the first frame, and an unsteady one can put its threshold under zero
 
 
 class KcfFollower:

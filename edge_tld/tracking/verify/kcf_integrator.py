@@ -12,7 +12,7 @@ from edge_tld.tracking.verify.kalal_integrator import APART, UNLIKE, KalalIntegr
 
 RELIABLE = 0.6  # conservative similarity; a window with less says little about the size, and cannot restart KCF
 SHARPNESS = 20.0  # of the preference for the more similar of two windows
-SIZE_RATE = 0.3
+SIZE_RATE = 0.2
 
 
 class KcfIntegrator(KalalIntegrator):
