@@ -69,7 +69,9 @@ def random_frame(random, format, layout):
             np.stack([green, neutral, neutral]),
         )
     luma = 0.299 * red + 0.587 * green + 0.114 * blue
-    planes = np.stack([luma, 128 + (blue - luma) / 1.772, 128 + (red - luma) / 1.402])
+    planes = np.stack(
+        [16 + 219 / 255 * luma, 128 + 112 / 255 * (blue - luma) / 0.886, 128 + 112 / 255 * (red - luma) / 0.701]
+    )
     if format == "rgb":
         return Frame.rgb(arrange(pixels[..., 2::-1])), green, planes
     return Frame(arrange(pixels if format == "bgra" else pixels[..., :3])), green, planes

@@ -16,9 +16,9 @@ def _picks(positions, pixels):
     return np.eye(pixels)[np.floor(positions).clip(0, pixels - 1).astype(int)]
 
 
-def _resampler(start, length, count, pixels, sparse=np.inf):
+def _resampler(start, length, count, pixels, tall=np.inf):
     centres, step = _centres(start, length, count), length / count
-    if step > sparse:
+    if length > tall:
         return _picks(centres, pixels)
     if step > 2:
         return (_picks(centres - step / 4, pixels) + _picks(centres + step / 4, pixels)) / 2
@@ -27,7 +27,7 @@ def _resampler(start, length, count, pixels, sparse=np.inf):
 
 
 def sample_grey(plane, x, y, w, h, rows, columns):
-    return _resampler(y, h, rows, plane.shape[0], patch.SPARSE) @ plane @ _resampler(x, w, columns, plane.shape[1]).T
+    return _resampler(y, h, rows, plane.shape[0], patch.TALL) @ plane @ _resampler(x, w, columns, plane.shape[1]).T
 
 
 def sample_colour(planes, x, y, w, h, rows, columns):

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from edge_tld import Frame
-from edge_tld.tracking.features.patch import SPARSE, sample_colour, sample_grey
+from edge_tld.tracking.features.patch import TALL, sample_colour, sample_grey
 from edge_tld.tracking.features.picture import Picture
 from tests.kernels import reference
 from tests.kernels.arrays import FORMATS, LAYOUTS, dirty, octets, random_frame
@@ -14,7 +14,7 @@ every_frame = pytest.mark.parametrize(("format", "layout"), [(one, other) for on
 def boxes(random):
     """Enlarged and shrunk, inside, astride and far outside. No sample lies where rounding would decide its pixel."""
     for reach in (10, 10, 40, 40, 40, 100, 10**4, 10**8):
-        for largest_step in (2, 8, 2 * SPARSE):
+        for largest_step in (2, 8, int(TALL) // 4):
             rows, columns = random.integers(1, 20, size=2)
             step_x, step_y = (2 * random.integers(4 * largest_step, size=2) + 1) / 8
             x, y = random.integers(-reach, reach, size=2) + 1 / 64

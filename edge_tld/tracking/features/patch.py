@@ -11,7 +11,7 @@ from edge_tld.tracking.kernel import Bytes3, Floats2, Layout, Memory, f32, helpe
 
 _LINE, _AHEAD = 64, 4  # bytes of a cache line, and rows of a patch
 _ONE = 256  # weights are fixed-point
-SPARSE = 99.0  # pixels between a patch's rows, beyond which each reads one row of the picture and not two
+TALL = 900.0  # pixels; each row of the patch of a taller box reads one row of the picture and not two
 
 
 @helper
@@ -34,11 +34,11 @@ def _inside(pixel: Any, length: int) -> Any:
 
 
 @helper
-def _row_taps(row: int, y: float, step: float, height: int) -> tuple[Any, Any, Any]:
+def _row_taps(row: int, y: float, step: float, height: int, tall: bool) -> tuple[Any, Any, Any]:
     """Rows lie far apart in memory, so reading them is most of the cost of a large box."""
     centre = y + (f32(row) + f32(0.5)) * step
     top, bottom, weight = _taps(centre, step, height)
-    if step > f32(SPARSE):
+    if tall:
         top = bottom = _inside(np.int32(centre), height)
     return top, bottom, weight
 
@@ -68,13 +68,13 @@ def sample_grey(memory: Memory, layout: Layout, x: float, y: float, w: float, h:
     held = np.full(2, -1)  # an enlarged patch uses each of the picture's rows several times
     fetched = -1
     for row in range(-_AHEAD, rows):
-        for coming in _row_taps(min(row + _AHEAD, rows - 1), y, step_y, height)[:2]:
+        for coming in _row_taps(min(row + _AHEAD, rows - 1), y, step_y, height, h > f32(TALL))[:2]:
             if coming > fetched:
                 fetched = coming
                 _prefetch_row(memory, origin + coming * row_stride, lefts)
         if row < 0:
             continue
-        top, bottom, weight = _row_taps(row, y, step_y, height)
+        top, bottom, weight = _row_taps(row, y, step_y, height, h > f32(TALL))
         upper = 1 if held[1] == top else 0
         lower = upper if bottom == top else 1 - upper
         for slot, wanted in ((upper, top), (lower, bottom)):
@@ -91,12 +91,12 @@ def sample_grey(memory: Memory, layout: Layout, x: float, y: float, w: float, h:
 
 @helper
 def _to_ycbcr(greens: np.ndarray, blues: np.ndarray, reds: np.ndarray) -> None:
-    """BT.601 in place, at full range."""
+    """BT.601 in place, in the limited range that cameras give."""
     for pixel in range(len(greens)):
         green, blue, red = np.int32(greens[pixel]), np.int32(blues[pixel]), np.int32(reds[pixel])
-        greens[pixel] = np.int32(77 * red + 150 * green + 29 * blue) >> 8
-        blues[pixel] = np.int32(127 * blue - 84 * green - 43 * red + 32896) >> 8
-        reds[pixel] = np.int32(127 * red - 106 * green - 21 * blue + 32896) >> 8
+        greens[pixel] = np.int32(66 * red + 129 * green + 25 * blue + 4224) >> 8
+        blues[pixel] = np.int32(112 * blue - 74 * green - 38 * red + 32896) >> 8
+        reds[pixel] = np.int32(112 * red - 94 * green - 18 * blue + 32896) >> 8
 
 
 @kernel

@@ -14,7 +14,7 @@ from edge_tld.tracking.parts import Followed
 
 RATE = 0.064
 # The weight of each cue.
-STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 1.0, 1.8, 18.0, 9.1, 3.2, 1.4, 2.3
+STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 1.0, 1.8, 18.0, 9.1, 3.2, 1.0, 2.3
 LONG_TRACK = 300  # frames learnt from, beyond which the data says no more about risk
 MOST = 1.6
 
