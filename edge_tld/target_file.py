@@ -35,6 +35,7 @@ class _Header(_Versioned):
     first_box: tuple[_Place, _Place, _Side, _Side]
     last_box: tuple[_Place, _Place, _Side, _Side]
     frame_size: tuple[_FrameSide, _FrameSide]
+    mixed: bool
 
 
 _Model = TypeVar("_Model", bound=_Versioned)
@@ -49,6 +50,7 @@ def write_target(path: str | os.PathLike[str], snapshot: Snapshot) -> None:
         first_box=snapshot.first_box,
         last_box=snapshot.last_box,
         frame_size=snapshot.frame_size,
+        mixed=snapshot.mixed,
     )
     arrays = {"header": np.frombuffer(header.model_dump_json().encode(), np.uint8), **snapshot.arrays}
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
@@ -77,7 +79,9 @@ def read_target(path: str | os.PathLike[str]) -> Snapshot:
     if (version := _parsed(_Versioned, text).version) != VERSION:
         raise ValueError(f"it has format {version}, and this release reads format {VERSION}: upgrade edge-tld")
     header = _parsed(_Header, text)
-    return Snapshot(header.config, Box(*header.first_box), Box(*header.last_box), header.frame_size, arrays)
+    return Snapshot(
+        header.config, Box(*header.first_box), Box(*header.last_box), header.frame_size, header.mixed, arrays
+    )
 
 
 def _check_size(size: int) -> None:

@@ -10,12 +10,14 @@ import numpy as np
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.features.patch import sample_grey
 from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.frame import Frame
 
 BoxLike = Sequence[float] | np.ndarray
 MIN_BOX_SIDE = 4.0
 MAX_ASPECT = 64.0
 LEAST_VISIBLE = 0.25
 LEAST_CONTRAST = 2.0  # grey levels, from the darkest to the brightest
+GREEN_ERROR = 0.6  # of the box's contrast
 FRAME_SECONDS = 1 / 30
 SHORTEST_INTERVAL = 1e-4  # seconds; no camera is faster, and speeds are divided by it
 
@@ -38,11 +40,22 @@ def checked_box(values: BoxLike, picture: Picture) -> Box:
     visible = box.intersection(picture.bounds)
     if visible.w * visible.h < LEAST_VISIBLE * box.w * box.h:
         raise ValueError(f"{name} lies outside {frame}: at least a quarter of it must be inside")
-    patch = np.empty((48, 48), np.float32)
-    sample_grey(picture.memory, picture.layout, *visible.scaled(1.2), patch)  # an outline is enough to follow
-    if np.ptp(patch) < LEAST_CONTRAST:
+    if np.ptp(_glimpse(picture, box)) < LEAST_CONTRAST:
         raise ValueError(f"{name} is flat: there is no contrast in or around it to follow")
     return box
+
+
+def green_misses(frame: Frame, box: Box) -> bool:
+    """Whether green alone shows the box too poorly to stand for brightness, as with a red marker on black."""
+    mixed, green = (_glimpse(Picture.of(frame, mix), box) for mix in (True, False))
+    return bool((mixed - green).std() > GREEN_ERROR * mixed.std())
+
+
+def _glimpse(picture: Picture, box: Box) -> np.ndarray:
+    """The box's brightness, with a margin: an outline is enough to follow."""
+    patch = np.empty((48, 48), np.float32)
+    sample_grey(picture.memory, picture.layout, *box.intersection(picture.bounds).scaled(1.2), patch)
+    return patch
 
 
 def checked_timestamp(timestamp: float | None) -> float | None:

@@ -20,6 +20,7 @@ class Snapshot:
     first_box: Box  # its shape decides the shape of the filter and of the detector's window
     last_box: Box
     frame_size: tuple[int, int]
+    mixed: bool  # the brightness of BGR is read from all three primaries, and not from green alone
     arrays: dict[str, np.ndarray]
 
 

@@ -11,7 +11,7 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.follow.motion import Motion
 from edge_tld.tracking.footprint import footprint
 from edge_tld.tracking.frame import Frame
-from edge_tld.tracking.inputs import BoxLike, checked_box, checked_timestamp, interval
+from edge_tld.tracking.inputs import BoxLike, checked_box, checked_timestamp, green_misses, interval
 from edge_tld.tracking.parts import Parts, Verdict
 from edge_tld.tracking.presets import assembler
 from edge_tld.tracking.result import Result
@@ -24,6 +24,7 @@ class TrackerCore:
     _parts: Parts
     _motion: Motion
     _first_box: Box
+    _mixed: bool
 
     def __init__(self, config: TrackerConfig | None = None) -> None:
         self.config = config or TrackerConfig()
@@ -35,9 +36,11 @@ class TrackerCore:
     def init(self, frame: Frame | np.ndarray, box: BoxLike, timestamp: float | None = None) -> Result:
         """Start on the target in `box` (x, y, w, h), forgetting any other."""
         levels = Levels()
-        timestamp, picture = checked_timestamp(timestamp), _picture(frame, levels)
-        box = checked_box(box, picture)
-        self._build(box, box, (picture.width, picture.height))
+        timestamp, frame = checked_timestamp(timestamp), _eight_bit(frame, levels)
+        box = checked_box(box, Picture.of(frame, mixed=True))
+        self._mixed = green_misses(frame, box)
+        picture = Picture.of(frame, self._mixed)
+        self._build(box, box, frame.size)
         self._levels, self._timestamp = levels, timestamp
         self._parts.follower.start(picture, box)
         self._parts.experts.start(picture, box)
@@ -76,10 +79,11 @@ class TrackerCore:
         """A copy of all that has been learnt."""
         frame_size = self._require_target("saving")
         arrays = {name: array.copy() for name, array in live_arrays(self._parts).items()}
-        return Snapshot(self.config, self._first_box, self._motion.box, frame_size, arrays)
+        return Snapshot(self.config, self._first_box, self._motion.box, frame_size, self._mixed, arrays)
 
     def _restore(self, snapshot: Snapshot) -> None:
         self._build(snapshot.first_box, snapshot.last_box, snapshot.frame_size)
+        self._mixed = snapshot.mixed
         fill(live_arrays(self._parts), snapshot.arrays)
         self.forget_position()
 
@@ -95,7 +99,7 @@ class TrackerCore:
 
     def _admit(self, frame: Frame | np.ndarray, timestamp: float | None) -> tuple[Picture, float]:
         width, height = self._require_target("update")
-        timestamp, picture = checked_timestamp(timestamp), _picture(frame, self._levels)
+        timestamp, picture = checked_timestamp(timestamp), Picture.of(_eight_bit(frame, self._levels), self._mixed)
         if (picture.width, picture.height) != (width, height):
             self._frame_size = picture.width, picture.height
             self._motion.rescale(picture.width / width, picture.height / height)
@@ -111,6 +115,6 @@ class TrackerCore:
         return Result("lost", None, None, verdict.confidence)
 
 
-def _picture(frame: Frame | np.ndarray, levels: Levels) -> Picture:
+def _eight_bit(frame: Frame | np.ndarray, levels: Levels) -> Frame:
     frame = frame if isinstance(frame, Frame) else Frame(frame)
-    return Picture.of(frame if frame.array.itemsize == 1 else levels.narrow(frame))
+    return frame if frame.array.itemsize == 1 else levels.narrow(frame)

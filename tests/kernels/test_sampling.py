@@ -61,5 +61,15 @@ def test_grey_broadcast_to_three_channels_has_no_colour(random):
     grey, patch = octets(random, 16, 16), dirty(3, 16, 16, dtype=np.uint8)
     picture = Picture.of(Frame(np.broadcast_to(grey[..., None], (16, 16, 3))))
     sample_colour(picture.memory, picture.layout, 0, 0, 16, 16, patch)
-    assert_array_equal(patch[0], grey)
+    assert_allclose(patch[0], 16 + 219 / 255 * grey, atol=1.5)
     assert_array_equal(patch[1:], 128)
+
+
+def test_sample_grey_can_mix_the_primaries():
+    random = np.random.default_rng(7)
+    pixels = random.integers(256, size=(31, 45, 3), dtype=np.uint8)
+    picture = Picture.of(Frame(pixels), mixed=True)
+    for *box, rows, columns in boxes(random):
+        patch = np.empty((rows, columns), np.float32)
+        sample_grey(picture.memory, picture.layout, *box, patch)
+        assert_allclose(patch, reference.sample_grey(pixels @ (0.114, 0.587, 0.299), *box, rows, columns), atol=1)

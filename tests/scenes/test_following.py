@@ -53,3 +53,19 @@ def test_catches_a_leap_beyond_the_filters_window(stage, target, tracker):
     truths = [wander(step).moved(130, 60) for step in range(60, 70)]
     found = overlaps([tracker.update(stage.shot((target, box))) for box in truths], truths)
     assert found[3:].min() > 0.6
+
+
+@pytest.mark.parametrize("paint", [(0, 0, 255), (255, 0, 0)])
+def test_follows_a_marker_that_green_does_not_show(paint, tmp_path):
+    def marker(step):
+        frame = np.zeros((240, 320, 3), np.uint8)
+        frame[100:130, 40 + 2 * step : 80 + 2 * step] = paint
+        return frame
+
+    tracker = Tracker()
+    tracker.init(marker(0), (40, 100, 40, 30))
+    for step in range(1, 40):
+        assert tracker.update(marker(step)).box.overlap(Box(40 + 2 * step, 100, 40, 30)) > 0.8
+    tracker.save(tmp_path / "marker.npz")
+    loaded = Tracker.load(tmp_path / "marker.npz")
+    assert [loaded.update(marker(90)) for _ in range(5)][-1].box.overlap(Box(220, 100, 40, 30)) > 0.6

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_tld.tracking.features.picture import BLUE, BRIGHTNESS, DIFFERENCES, FRAME, PRIMARIES, RED
+from edge_tld.tracking.features.picture import BLUE, BRIGHTNESS, DIFFERENCES, FRAME, MIXED_PRIMARIES, PRIMARIES, RED
 from edge_tld.tracking.kernel import Bytes3, Floats2, Layout, Memory, f32, helper, index, kernel, prefetch
 
 _LINE, _AHEAD = 64, 4  # bytes of a cache line, and rows of a patch
@@ -54,6 +54,21 @@ def _prefetch_row(memory: np.ndarray, start: int, offsets: np.ndarray) -> None:
             prefetch(memory, start + byte)
 
 
+@helper
+def _between(memory: np.ndarray, start: int, tables: np.ndarray, column: int) -> Any:
+    left, right = np.int32(memory[index(start + tables[0, column])]), np.int32(memory[index(start + tables[1, column])])
+    return left * _ONE + (right - left) * tables[2, column]
+
+
+@helper
+def _read_mixed_row(memory: np.ndarray, layout: np.ndarray, row_start: int, tables: np.ndarray, slot: int) -> None:
+    for column in range(tables.shape[1]):
+        total = 0
+        for plane, share in ((BRIGHTNESS, 150), (BLUE, 29), (RED, 77)):
+            total += share * _between(memory, layout[plane, 0] + row_start, tables, column)
+        tables[3 + slot, column] = total >> 8
+
+
 @kernel
 def sample_grey(memory: Memory, layout: Layout, x: float, y: float, w: float, h: float, patch: Floats2) -> None:
     """Fill `patch` with the box's brightness, 0 to 255. The picture's border is repeated beyond it."""
@@ -80,9 +95,11 @@ def sample_grey(memory: Memory, layout: Layout, x: float, y: float, w: float, h:
         for slot, wanted in ((upper, top), (lower, bottom)):
             if held[slot] != wanted:
                 held[slot], start = wanted, origin + wanted * row_stride
-                for column in range(columns):
-                    left, right = memory[index(start + lefts[column])], memory[index(start + rights[column])]
-                    lines[slot, column] = np.int32(left) * _ONE + (np.int32(right) - np.int32(left)) * weights[column]
+                if layout[FRAME, 2] == MIXED_PRIMARIES:
+                    _read_mixed_row(memory, layout, start - origin, tables, slot)
+                else:
+                    for column in range(columns):
+                        lines[slot, column] = _between(memory, start, tables, column)
         lower_share = f32(weight) * f32(1 / _ONE**2)
         upper_share = f32(1 / _ONE) - lower_share
         for column in range(columns):
@@ -121,7 +138,7 @@ def sample_colour(memory: Memory, layout: Layout, x: float, y: float, w: float, 
             patch[0, row, column] = memory[index(bright + full)]
             patch[1, row, column] = memory[index(blue + half)]
             patch[2, row, column] = memory[index(red + half)]
-    if layout[FRAME, 2] == PRIMARIES:
+    if layout[FRAME, 2] >= PRIMARIES:
         _to_ycbcr(patch[0].reshape(-1), patch[1].reshape(-1), patch[2].reshape(-1))
     elif not halved:
         patch[1:] = 128

@@ -11,10 +11,10 @@ from numpy.lib.stride_tricks import as_strided
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.frame import Frame, PixelFormat
 
-# Rows of a layout. Green stands in for the brightness of a colour picture: it is a third of the reading.
+# Rows of a layout. The brightness plane of a BGR or RGB picture is its green.
 BRIGHTNESS, BLUE, RED, FRAME = range(4)
-# What the BLUE and RED planes hold.
-NO_COLOUR, PRIMARIES, DIFFERENCES = range(3)
+# What the BLUE and RED planes hold. Green alone is a third of the reading, so they are mixed in only if need be.
+NO_COLOUR, DIFFERENCES, PRIMARIES, MIXED_PRIMARIES = range(4)
 
 
 class Picture(NamedTuple):
@@ -30,7 +30,7 @@ class Picture(NamedTuple):
         return Box(0.0, 0.0, self.width, self.height)
 
     @classmethod
-    def of(cls, frame: Frame) -> Picture:
+    def of(cls, frame: Frame, mixed: bool = False) -> Picture:
         array = frame.array
         # In I420 two chroma rows share an array row, which no stride can describe. Column offsets have 32 bits.
         if not array.flags.c_contiguous and (frame.format == "i420" or abs(array.strides[1]) * array.shape[1] >> 31):
@@ -39,7 +39,7 @@ class Picture(NamedTuple):
             memory, origin = array.reshape(-1), 0
         else:
             memory, origin = _span(array)
-        return cls(memory, _layout(frame.format, frame.size, array.strides, origin), *frame.size)
+        return cls(memory, _layout(frame.format, frame.size, array.strides, origin, mixed), *frame.size)
 
 
 def _span(array: np.ndarray) -> tuple[np.ndarray, int]:
@@ -51,7 +51,9 @@ def _span(array: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 @functools.lru_cache(maxsize=16)
-def _layout(format: PixelFormat, size: tuple[int, int], strides: tuple[int, ...], origin: int) -> np.ndarray:
+def _layout(
+    format: PixelFormat, size: tuple[int, int], strides: tuple[int, ...], origin: int, mixed: bool
+) -> np.ndarray:
     row, column = strides[:2]
     chroma = origin + size[1] * row
     if format == "grey":
@@ -64,5 +66,6 @@ def _layout(format: PixelFormat, size: tuple[int, int], strides: tuple[int, ...]
         colour = DIFFERENCES
     else:
         channels = (1, 0, 2) if format == "bgr" else (1, 2, 0)
-        planes, colour = [(origin + channel * strides[2], row, column) for channel in channels], PRIMARIES
+        planes = [(origin + channel * strides[2], row, column) for channel in channels]
+        colour = MIXED_PRIMARIES if mixed else PRIMARIES
     return np.array([*planes, (*size, colour)], np.int64)

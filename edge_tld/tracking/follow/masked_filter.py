@@ -146,9 +146,10 @@ def read_response(response: Floats2, box_colour: Floats2, taper: Floats2) -> tup
     rows, columns = response.shape
     y, x = min(int(row + f32(0.5)), rows - 1), min(int(column + f32(0.5)), columns - 1)
     response[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3] = 0
-    rival = f32(0)
-    for cell in range(len(flat)):
-        rival = max(rival, flat[cell])
+    bits, highest = flat.view(np.int32), np.int32(0)  # positive floats sort as their bits do, which vectorises
+    for cell in range(len(bits)):
+        highest = max(highest, bits[cell])
+    rival = np.int32(highest).view(np.float32)
     return column, row, peak, box_colour[y, x] / f32(LIKELIHOOD_WEIGHT), rival / max(peak, f32(1e-3))
 
 
