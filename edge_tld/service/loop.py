@@ -15,7 +15,7 @@ from edge_tld.service.command_queue import CommandQueue
 from edge_tld.service.meter import Meter
 from edge_tld.service.pursuit import Pursuit
 from edge_tld.service.viewer import Viewer
-from edge_tld.sources.base import Capture, Source
+from edge_tld.sources.base import Capture, CutShortError, Source
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.result import Result
 
@@ -75,6 +75,9 @@ class Loop:
                 self._step(self._source.read(_READ_SECONDS))
         except EOFError:
             reached_end = True
+        except CutShortError:
+            reached_end = True
+            raise
         finally:
             if self._seq and not reached_end:  # a file has exactly one report for each frame
                 self._send(self._report("idle", None))

@@ -31,7 +31,7 @@ from edge_tld.service.systemd import Notifier
 from edge_tld.service.tuning import favour_the_loop
 from edge_tld.service.viewer import Viewer
 from edge_tld.service.warm_up import fill_cache
-from edge_tld.sources.base import Source, SourceError
+from edge_tld.sources.base import CutShortError, Source, SourceError
 from edge_tld.sources.opening import open_source
 
 if TYPE_CHECKING:
@@ -140,11 +140,17 @@ class _Service:
             loop.run(lambda: should_stop() or have_all_ended(self.outputs))
         except BoxRefusedError as error:
             raise ConfigError(str(error)) from error
-        if self._checkpoints is not None:
-            self._checkpoints.finish()
+        except CutShortError:
+            self._finish()  # or the next run would take this for a crash, and resume its target
+            raise
+        self._finish()
         if not self._source.live and not have_all_ended(self.outputs):
             seconds = time.monotonic() - started
             log.info("%d frames in %.1f s, tracking in %d", meter.frames, seconds, meter.tracked_frames)
+
+    def _finish(self) -> None:
+        if self._checkpoints is not None:
+            self._checkpoints.finish()
 
     def _claim_runtime_directory(self) -> Journal | None:
         directory = places.runtime_directory()

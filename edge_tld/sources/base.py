@@ -12,6 +12,10 @@ class SourceError(Exception):
     """A source that cannot work as named, such as a missing or damaged file. The message names the cause."""
 
 
+class CutShortError(SourceError):
+    """A video has given every frame that it has, and the rest of its file is missing."""
+
+
 @dataclass(frozen=True, slots=True)
 class Capture:
     frame: Frame  # valid until the next `read`

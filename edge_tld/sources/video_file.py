@@ -8,7 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge_tld.sources.base import SourceError
+from edge_tld.sources.base import CutShortError, SourceError
+from edge_tld.sources.container import lacks_its_end
 from edge_tld.sources.decoding import frame_size, open_video
 from edge_tld.sources.limits import check_size
 from edge_tld.sources.playback import USUAL_FRAME_RATE
@@ -24,6 +25,7 @@ class VideoFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         path.open("rb").close()  # FFmpeg would not say why it cannot
+        self._lacks_its_end = lacks_its_end(path)
         self._video = open_video(str(path.absolute()), {})  # absolute, or "12:30.mp4" names a protocol
         if not self._video.isOpened():
             raise SourceError(f"cannot read {path}: it is not a video, or it was cut short before its index was saved")
@@ -71,6 +73,8 @@ class VideoFile:
     def _check_complete(self) -> None:
         if self._frames_read == 0:
             raise SourceError(f"cannot read {self._path}: none of its frames can be decoded")
+        if self._lacks_its_end and self._frames_read != self.frame_count:  # with every frame, only an index is lost
+            raise CutShortError(f"{self._path} is cut short: it ends after {self._frames_read} frames")
         # The count is an estimate in some containers, so a shortfall must show in the time too, and is no error.
         reached = max(self._frames_read, self._position * self.frame_rate + 1)
         if self.frame_count is not None and reached < self.frame_count - 2:

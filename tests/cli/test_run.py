@@ -104,11 +104,20 @@ def test_a_full_disk_fails_the_run_but_not_the_other_outputs(board, video, tmp_p
     assert f"{output[1]} is incomplete" in done.stderr
 
 
-def test_a_truncated_video_gives_its_frames_and_then_a_warning(board, video, tmp_path):
+def test_a_truncated_video_gives_its_frames_and_then_fails(board, video, tmp_path):
     (cut := tmp_path / "cut.avi").write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     done = edge_tld("run", "--source", cut, "--box", FIRST_BOX)
-    assert (done.returncode, "warning: " in done.stderr, "cut.avi" in done.stderr) == (0, True, True)
-    assert FRAMES // 3 < done.stdout.count('"tracking"') < FRAMES
+    frames = len(done.stdout.splitlines())
+    assert done.returncode == 1
+    assert done.stderr.endswith(f"cut.avi is cut short: it ends after {frames} frames\n")
+    assert FRAMES // 3 < done.stdout.count('"tracking"') == frames < FRAMES
+
+
+def test_a_truncated_video_is_no_crash_for_the_next_run_to_resume(board, video, tmp_path):
+    (cut := tmp_path / "cut.avi").write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    for _ in range(2):
+        done = edge_tld("run", "--source", cut, "--box", FIRST_BOX, "--realtime")
+        assert (done.returncode, "selected" in done.stderr, "crashed" in done.stderr) == (1, True, False)
 
 
 def test_a_terminal_gets_a_progress_bar(board, tmp_path):

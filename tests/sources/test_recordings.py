@@ -1,5 +1,6 @@
 import os
 import struct
+import subprocess
 import time
 import zlib
 
@@ -7,10 +8,11 @@ import cv2
 import numpy as np
 import pytest
 
-from edge_tld.sources.base import SourceError
+from edge_tld.sources.base import CutShortError, SourceError
 from edge_tld.sources.playback import PacedPlayback
 from edge_tld.sources.scene import Scene
 from edge_tld.tracking.frame import Frame
+from tests.programs import require
 from tests.sources.reading import next_capture, opened, to_the_end, warnings
 
 NOISE = np.random.default_rng(0).integers(0, 4, (48, 64, 3), np.uint8)
@@ -46,9 +48,48 @@ def test_a_video_gives_every_frame_with_its_position(tmp_path, monkeypatch, capl
     assert not warnings(caplog)
 
 
-def test_a_truncated_video_gives_what_it_has_and_says_so(tmp_path, caplog):
+def mux_video(path, muxer, sound_seconds=0):
+    """40 frames at 25 a second, as GStreamer writes them."""
+    require("gst-launch-1.0")
+    pipeline = "videotestsrc num-buffers=40 pattern=snow ! video/x-raw,format=I420,width=64,height=48,framerate=25/1"
+    pipeline += f" ! jpegenc ! {muxer} name=muxer ! filesink location={path.name}"
+    if sound_seconds:
+        pipeline += f" audiotestsrc num-buffers={sound_seconds} samplesperbuffer=8000 ! audio/x-raw,rate=8000 ! muxer."
+    subprocess.run(["gst-launch-1.0", "--quiet", *pipeline.split()], cwd=path.parent, check=True)
+    return path
+
+
+@pytest.mark.parametrize("kept", [0.4, 0.67, 0.9])
+@pytest.mark.parametrize("muxer", ["avimux", "matroskamux", "qtmux faststart=true"])
+def test_a_truncated_video_gives_what_it_has_and_then_an_error(tmp_path, muxer, kept):
+    path = mux_video(tmp_path / "cut", muxer)
+    os.truncate(path, int(path.stat().st_size * kept))
+    with opened(path) as source:
+        for _ in range(int(40 * kept) - 2):
+            next_capture(source)
+        with pytest.raises(CutShortError, match=r"cut is cut short: it ends after \d+ frames"):
+            to_the_end(source)
+
+
+@pytest.mark.parametrize("muxer", ["avimux", "matroskamux", "matroskamux streamable=true", "qtmux"])
+@pytest.mark.parametrize("trailer", [b"", b"a camera's own notes, after the video"])
+def test_a_whole_video_is_no_error_though_its_sound_inflates_the_frame_count(tmp_path, muxer, trailer):
+    path = mux_video(tmp_path / "whole", muxer, sound_seconds=4)
+    path.write_bytes(path.read_bytes() + trailer)
+    with opened(path) as source:
+        assert len(to_the_end(source)) == 40
+
+
+def test_a_video_that_lost_only_its_index_is_no_error(tmp_path):
     path = write_video(tmp_path / "cut.avi", "MJPG")
-    os.truncate(path, path.stat().st_size * 2 // 3)
+    os.truncate(path, path.read_bytes().rindex(b"idx1"))
+    with opened(path) as source:
+        assert numbers(to_the_end(source)) == list(range(40))
+
+
+def test_a_cut_that_the_file_cannot_prove_is_a_warning(tmp_path, caplog):
+    path = write_video(tmp_path / "cut.avi", "MJPG")
+    path.write_bytes(b"RIFF\xff\xff\xff\xff" + path.read_bytes()[8 : path.stat().st_size * 2 // 3])
     with opened(path) as source:
         frames = to_the_end(source)
     assert 15 < len(frames) < 30
