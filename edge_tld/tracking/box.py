@@ -43,6 +43,10 @@ class Box(NamedTuple):
         right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)
         return Box(x, y, max(right - x, 0.0), max(bottom - y, 0.0))
 
+    def share_within(self, other: Box) -> float:
+        _, _, w, h = self.intersection(other)
+        return w * h / (self.w * self.h)
+
     def overlap(self, other: Box) -> float:
         """Intersection over union."""
         _, _, w, h = self.intersection(other)

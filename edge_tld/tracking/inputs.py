@@ -37,8 +37,7 @@ def checked_box(values: BoxLike, picture: Picture) -> Box:
         raise ValueError(f"{name} is too large: it is over twice as wide or high as {frame}")
     if max(box.w / box.h, box.h / box.w) > MAX_ASPECT:
         raise ValueError(f"{name} is a sliver: one side is over {MAX_ASPECT:g} times the other")
-    visible = box.intersection(picture.bounds)
-    if visible.w * visible.h < LEAST_VISIBLE * box.w * box.h:
+    if box.share_within(picture.bounds) < LEAST_VISIBLE:
         raise ValueError(f"{name} lies outside {frame}: at least a quarter of it must be inside")
     if np.ptp(_glimpse(picture, box)) < LEAST_CONTRAST:
         raise ValueError(f"{name} is flat: there is no contrast in or around it to follow")

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from edge_tld import Box
 from edge_tld.tracking.detect import ferns, scanner, tiling, windows
+from edge_tld.tracking.features.patch import round_to_bytes
 from tests.kernels import reference
 from tests.kernels.arrays import dirty, floats, octets
 
@@ -81,10 +82,10 @@ def test_best_windows_give_one_place_for_each_hill(random):
     assert_array_equal(places, tops[np.argsort(-heights)[:3]] @ (30, 1))
 
 
-def test_round_into_first_plane(random):
+def test_round_to_bytes(random):
     grey, planes = floats(random, 7, 19, low=0, high=255), octets(random, 3, 7, 19)
     expected = [grey.round(), *planes[1:].copy()]
-    scanner.round_into_first_plane(grey, planes)
+    round_to_bytes(grey, planes.reshape(-1))
     assert_array_equal(planes, expected)
 
 

@@ -10,7 +10,6 @@ from edge_tld.tracking.detect.cascade import Cascade
 from edge_tld.tracking.detect.clusters import mean_box
 from edge_tld.tracking.detect.scale_grid import ScaleGrid
 from edge_tld.tracking.detect.scanner import Tile
-from edge_tld.tracking.detect.tiling import whole
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.parts import Verdict
 
@@ -28,7 +27,7 @@ class FullSearch:
         self._sweep: Iterator[Tile] = iter(())
 
     def tiles(self, picture: Picture, verdict: Verdict, predicted: Box) -> list[Tile]:
-        frame = whole(picture)
+        frame = picture.bounds
         if focus := self._focus(picture, verdict, predicted):
             return _some(self._grid.tiles(focus.intersection(frame), focus))
         if not (tiles := _some(self._sweep)):

@@ -14,9 +14,8 @@ from edge_tld.tracking.box import Box
 from edge_tld.tracking.detect.ferns import MARGIN, Ferns, add_fern_scores, encode_windows
 from edge_tld.tracking.detect.windows import add_window_means, best_windows, reject_flat, variance
 from edge_tld.tracking.features.colour import ColourModel, rate_colours
-from edge_tld.tracking.features.patch import sample_colour, sample_grey
+from edge_tld.tracking.features.patch import round_to_bytes, sample_colour, sample_grey
 from edge_tld.tracking.features.picture import Picture
-from edge_tld.tracking.kernel import Bytes3, Floats2, f32, kernel
 
 TILE_PIXELS = 8192
 MIDDLE_WEIGHT, WHOLE_WEIGHT = 0.62, -0.32  # of colour likelihood, beside the ferns' mean
@@ -85,7 +84,7 @@ class Scanner:
         sample_grey(picture.memory, picture.layout, *area, grey)
         if self._colours:
             sample_colour(picture.memory, picture.layout, *area, planes)
-        round_into_first_plane(grey, planes)
+        round_to_bytes(grey, self._planes)  # as the first plane
         encode_windows(planes, self.ferns.pairs, MARGIN, (down - 1) * columns + across, self._codes)
         return grey, planes
 
@@ -97,10 +96,3 @@ class Scanner:
         rate_colours(planes, likelihood, self._bins[: ratings.size].reshape(ratings.shape), ratings)
         add_window_means(ratings, rim + 1, rows - 2, columns - 2, MIDDLE_WEIGHT, self._work, scores)
         add_window_means(ratings, 0, rows + 2 * rim, columns + 2 * rim, WHOLE_WEIGHT, self._work, scores)
-
-
-@kernel
-def round_into_first_plane(grey: Floats2, planes: Bytes3) -> None:
-    source, target = grey.reshape(-1), planes.reshape(-1)
-    for pixel in range(len(source)):
-        target[pixel] = np.int32(source[pixel] + f32(0.5))

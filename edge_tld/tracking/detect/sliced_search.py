@@ -30,6 +30,8 @@ class SlicedSearch:
 
     def tiles(self, picture: Picture, verdict: Verdict, predicted: Box) -> list[Tile]:
         self._frames += 1
+        if verdict.box is None and self._budget < TILE_PIXELS:  # too little for both in one frame
+            return self._slice(picture, predicted) if self._frames % 3 else self._local(picture, predicted)
         if verdict.box is None:
             return self._local(picture, predicted) + self._slice(picture, predicted)
         self._sweeps.clear()
@@ -62,13 +64,7 @@ class SlicedSearch:
             if scale in finished:
                 continue
             if scale not in self._sweeps:
-                window = predicted.scaled(scale)
-                visible = scale >= 1 or window.side >= SMALLEST_SIDE
-                self._sweeps[scale] = (
-                    cover(self._scanner, _reachable(picture, window), window, min(self._budget, TILE_PIXELS))
-                    if visible
-                    else iter(())
-                )
+                self._sweeps[scale] = self._sweep(picture, predicted, scale)
             if tile := next(self._sweeps[scale], None):
                 tiles.append(tile)
                 budget -= tile.across * tile.down + TILE_COST
@@ -76,6 +72,12 @@ class SlicedSearch:
                 del self._sweeps[scale]
                 finished.add(scale)
         return tiles
+
+    def _sweep(self, picture: Picture, predicted: Box, scale: float) -> Iterator[Tile]:
+        window = predicted.scaled(scale)
+        if scale < 1 and window.side < SMALLEST_SIDE:
+            return iter(())
+        return cover(self._scanner, _reachable(picture, window), window, min(self._budget, TILE_PIXELS))
 
 
 def _reachable(picture: Picture, window: Box) -> Box:

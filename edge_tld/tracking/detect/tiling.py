@@ -8,13 +8,8 @@ from collections.abc import Iterator
 
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.detect.scanner import TILE_PIXELS, Scanner, Tile
-from edge_tld.tracking.features.picture import Picture
 
 WIDEST = 128  # pixels of a tile
-
-
-def whole(picture: Picture) -> Box:
-    return Box(0.0, 0.0, picture.width, picture.height)
 
 
 def cover(scanner: Scanner, area: Box, window: Box, pixels: int = TILE_PIXELS) -> Iterator[Tile]:

@@ -14,15 +14,15 @@ from edge_tld.tracking.kernel import Bytes, Bytes3, Floats, Floats2, Floats3, f3
 
 CELLS = 8
 CHANNELS = 8
-CONTEXT = 1.1
+CONTEXT = 1.1  # of the box
 LBP_MARGIN = 2.0  # grey levels, so that noise on a flat surface is not texture
 # Bytes per unit of gradients, brightness, colour and texture, and so their weights in a distance.
 SCALES = np.array([91.0, 38.0, 3.0, 9.8], np.float32)
-FALLOFF = 0.77
+FALLOFF = 0.77  # of a cell's weight, toward the corners
 
 
 class Appearance:
-    size = -(-((CHANNELS + 3) * CELLS**2 + REGIONS * PATTERNS) // 64) * 64
+    size = -(-((CHANNELS + 3) * CELLS**2 + REGIONS * PATTERNS) // 64) * 64  # whole cache lines
 
     def __init__(self) -> None:
         self._hog = Hog(CELLS, CELLS)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from edge_tld.tracking.features.picture import BLUE, BRIGHTNESS, DIFFERENCES, FRAME, MIXED_PRIMARIES, PRIMARIES, RED
-from edge_tld.tracking.kernel import Bytes3, Floats2, Layout, Memory, f32, helper, index, kernel, prefetch
+from edge_tld.tracking.kernel import Bytes, Bytes3, Floats2, Layout, Memory, f32, helper, index, kernel, prefetch
 
 _LINE, _AHEAD = 64, 4  # bytes of a cache line, and rows of a patch
 _ONE = 256  # weights are fixed-point
@@ -104,6 +104,14 @@ def sample_grey(memory: Memory, layout: Layout, x: float, y: float, w: float, h:
         upper_share = f32(1 / _ONE) - lower_share
         for column in range(columns):
             patch[row, column] = f32(lines[upper, column]) * upper_share + f32(lines[lower, column]) * lower_share
+
+
+@kernel
+def round_to_bytes(values: Floats2, vector: Bytes) -> None:
+    """The values must lie from 0 to 255."""
+    flat = values.reshape(-1)
+    for item in range(len(flat)):
+        vector[item] = np.int32(flat[item] + f32(0.5))
 
 
 @helper

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from edge_tld.tracking.box import Box
-from edge_tld.tracking.features.grey_patch import round_to_bytes
 from edge_tld.tracking.features.lbp import PATTERNS, REGIONS, count_patterns, label_patterns
-from edge_tld.tracking.features.patch import sample_grey
+from edge_tld.tracking.features.patch import round_to_bytes, sample_grey
 from edge_tld.tracking.features.picture import Picture
 
 SIDE = 30  # labels; every box gives the same number, which normalises the histograms, and a count fits in a byte

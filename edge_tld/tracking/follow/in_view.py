@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from edge_tld.tracking.box import Box
-from edge_tld.tracking.detect.tiling import whole
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.inputs import LEAST_VISIBLE
 
 
 def in_view(picture: Picture, box: Box, share: float = LEAST_VISIBLE) -> bool:
-    visible = box.intersection(whole(picture))
-    return visible.w * visible.h >= share * box.w * box.h
+    return box.share_within(picture.bounds) >= share

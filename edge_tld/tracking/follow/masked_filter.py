@@ -149,7 +149,7 @@ def read_response(response: Floats2, box_colour: Floats2, taper: Floats2) -> tup
     bits, highest = flat.view(np.int32), np.int32(0)  # positive floats sort as their bits do, which vectorises
     for cell in range(len(bits)):
         highest = max(highest, bits[cell])
-    rival = np.int32(highest).view(np.float32)
+    rival = f32(np.int32(highest).view(np.float32))
     return column, row, peak, box_colour[y, x] / f32(LIKELIHOOD_WEIGHT), rival / max(peak, f32(1e-3))
 
 

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from edge_tld.tracking.box import Box
-from edge_tld.tracking.features.grey_patch import round_to_bytes
-from edge_tld.tracking.features.patch import sample_grey
+from edge_tld.tracking.features.patch import round_to_bytes, sample_grey
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.follow.in_view import in_view
 from edge_tld.tracking.kernel import Bytes2, Floats, Floats2, f32, kernel

@@ -12,13 +12,13 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, index, kernel
 
 CHANNELS = 8
-CONTEXT = 2.0
+CONTEXT = 2.0  # the template's extent, in boxes
 FOCUS = 0.63  # width of the weighting, in half boxes
 OUTLIER = 0.052  # a cell that differs from the template by more than this counts for less
 DAMPING = 0.05
 RATE = 0.033
-SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN = 0.46, 0.47, 0.066
-LARGEST_STEP = 0.15
+SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN = 0.46, 0.47, 0.066  # shares of the step that are taken
+LARGEST_STEP = 0.15  # beyond this the template's slopes no longer hold
 
 
 class SizeEstimator:

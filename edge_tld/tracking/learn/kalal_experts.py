@@ -12,7 +12,6 @@ from edge_tld.tracking.box import Box
 from edge_tld.tracking.detect.cascade import Cascade, Detection
 from edge_tld.tracking.detect.grid_searches import FullSearch
 from edge_tld.tracking.detect.scale_grid import ScaleGrid
-from edge_tld.tracking.detect.tiling import whole
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.learn.warps import Warps
 from edge_tld.tracking.parts import Verdict
@@ -31,7 +30,7 @@ class KalalExperts:
         self._warps = Warps(detector.scanner, random)
 
     def start(self, picture: Picture, box: Box) -> None:
-        detector, frame = self._detector, whole(picture)
+        detector, frame = self._detector, picture.bounds
         self._stage.choose(picture, box)
         detector.target_variance[0] = detector.scanner.inspect(picture, box)[1]
         detector.model.add(detector.examine(picture, box)[0], positive=True)

@@ -32,20 +32,20 @@ class Effort(NamedTuple):
     size_cells: int
     learn_every: int
     rest: int
-    calm: float
-    detect_every: int
+    calm: float  # these three are the follower's `Pace`
+    detect_every: int  # frames, while tracking
     windows: int  # searched in a frame, when lost
     candidates: int  # that reach the third stage in a frame
 
 
 EFFORTS = {
-    "edge": Effort(24, 4.0, 20, learn_every=3, rest=2, calm=0.018, detect_every=8, windows=24_000, candidates=12),
-    "lean": Effort(16, 3.0, 12, learn_every=6, rest=6, calm=0.04, detect_every=20, windows=4_000, candidates=3),
+    "edge": Effort(24, 4.0, 20, learn_every=3, rest=2, calm=0.018, detect_every=8, windows=14_000, candidates=8),
+    "lean": Effort(16, 3.0, 12, learn_every=6, rest=6, calm=0.04, detect_every=20, windows=4_000, candidates=2),
 }
 WINDOW_STEPS, RIM = 10, 1
-FERNS, BRIGHTNESS_BITS = 16, 4
-VARIANCE, PER_TILE, APART = 0.29, 4, 5
-LEAST_SPREAD = 0.12
+FERNS, BRIGHTNESS_BITS = 16, 4  # each fern also compares two pixels' Cb, and two pixels' Cr
+VARIANCE, PER_TILE, APART = 0.29, 3, 5  # the cascade's `Limits`
+LEAST_SPREAD = 0.12  # the failure test's floor on sigma
 SEED = 0
 
 

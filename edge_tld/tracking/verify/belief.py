@@ -18,10 +18,9 @@ BIAS, MEMORY = -0.4, 4.0  # the prior, and the weight of the last frame's belief
 REPORT, SURE, CERTAIN = 0.5, 0.7, 0.9  # beliefs at which a box is reported, needs no search, and may go unchecked
 PATIENCE, PATIENCE_FRAMES = 1.5, 30  # a target that has been away has changed, so a little less is asked of it
 DETOUR = 0.4  # against a box far from the prediction
-MARGIN, LOYALTY = 0.31, 2.2  # by which a rival must beat the followed box, and by how much more if that is believed
+MARGIN, LOYALTY = 0.3, 2.2  # by which a rival must beat the followed box, and by how much more if that is believed
 FRESH = 0.43  # the most that is believed of a rival until the next frame confirms it
 ABSENCE, PROBATION = 10, 15  # after this many frames away, for this many only a good likeness is learnt from
-PROBATION_ODDS = 0.035
 LEAST_INSIDE = 0.85  # beyond the frame there is only its repeated border to learn
 SAME_PLACE = 0.5  # overlap
 
@@ -69,7 +68,7 @@ class BeliefIntegrator:
         return prior
 
     def _worth_learning(self, look: Look) -> bool:
-        return look.inside >= LEAST_INSIDE and (not self._probation or look.odds > PROBATION_ODDS)
+        return look.inside >= LEAST_INSIDE and (not self._probation or look.odds > 0)
 
     def _rival(self, picture: Picture, detections: list[Detection], predicted: Box) -> Look | None:
         """The best detection elsewhere if, once the filter has centred it, it clearly beats the followed box."""

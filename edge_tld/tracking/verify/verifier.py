@@ -12,11 +12,11 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.learn.model import Match
 from edge_tld.tracking.parts import Followed
 
-RATE = 0.064
+RATE = 0.064  # at which what is usual follows the target
 # The weight of each cue.
 STRENGTH, RIVALRY, RELATIVE, CONSERVATIVE, NOVELTY, COLOUR, OUTSIDE = 1.0, 1.8, 18.0, 9.1, 3.2, 1.0, 2.3
 LONG_TRACK = 300  # frames learnt from, beyond which the data says no more about risk
-MOST = 1.6
+MOST = 1.6  # no single look is surer than this
 
 
 class Look(NamedTuple):
@@ -24,7 +24,7 @@ class Look(NamedTuple):
     vector: np.ndarray
     match: Match
     odds: float
-    inside: float
+    inside: float  # the share of the box that is in the picture
 
 
 class Verifier:
@@ -42,17 +42,18 @@ class Verifier:
         box = followed.box
         vector, match = self._detector.examine(picture, box)
         _, usual_distance, usual_colour = self._usual.tolist()
-        _, _, inside_w, inside_h = box.intersection(picture.bounds)
+        inside = box.share_within(picture.bounds)
+        colour_kept = (followed.colour + 0.03) / (max(usual_colour, 0) + 0.03)
         odds = (
             STRENGTH * math.log(min(max(followed.strength, 0.1), 1.2))
             - RIVALRY * (followed.rivalry - 0.5)
             + RELATIVE * (match.relative - 0.55)
             + CONSERVATIVE * (match.conservative - 0.55)
             - NOVELTY * math.log((match.settled + 2) / (usual_distance + 2))
-            + COLOUR * (min(max((followed.colour + 0.03) / (max(usual_colour, 0) + 0.03), -0.3), 1) - 1)
-            - OUTSIDE * (1 - inside_w * inside_h / (box.w * box.h))
+            + COLOUR * (min(max(colour_kept, -0.3), 1) - 1)
+            - OUTSIDE * (1 - inside)
         )
-        return Look(followed, vector, match, min(odds, MOST), inside_w * inside_h / (box.w * box.h))
+        return Look(followed, vector, match, min(odds, MOST), inside)
 
     def reliability(self, followed: Followed, belief: float) -> float:
         """The log-odds that a reported box overlaps the truth by 0.3 or more, by logistic regression on benchmarks.
