@@ -52,12 +52,3 @@ def test_a_new_positive_is_not_conservative_until_it_has_settled(random):
     for _ in range(SETTLED):
         model.tick()
     assert held(model, vectors, "settled") == [0, 1]
-
-
-def test_retracting_drops_only_the_latest_positives_and_never_the_first(random):
-    vectors = octets(random, 6, 64)
-    model = taught(vectors, True, cap=8)
-    model.retract(3)
-    assert held(model, vectors, "positive") == [0, 1, 2, 3]
-    model.retract(100)
-    assert held(model, vectors, "positive") == [0]

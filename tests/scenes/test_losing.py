@@ -80,8 +80,8 @@ def test_frames_without_the_target_teach_nothing(stage, tracker):
     for _ in range(20):
         tracker.update(stage.shot())
     after = tracker.snapshot().arrays
-    changed = [name for name in before if not np.array_equal(before[name], after[name])]
-    assert changed == ["model.stamps"]  # which samples are in use, not what they hold
+    del before["model.stamps"], after["model.stamps"]  # they record each sample's last use
+    np.testing.assert_equal(after, before)
 
 
 def test_coasting_takes_out_the_cameras_motion(stage, target):

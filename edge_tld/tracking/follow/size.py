@@ -13,11 +13,11 @@ from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, index, kerne
 
 CHANNELS = 8
 CONTEXT = 2.0  # the template's extent, in boxes
-FOCUS = 0.63  # width of the weighting, in half boxes
+FOCUS = 0.8  # width of the weighting, in half boxes
 OUTLIER = 0.052  # a cell that differs from the template by more than this counts for less
 DAMPING = 0.05
 RATE = 0.033
-SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN = 0.46, 0.47, 0.066  # shares of the step that are taken
+SHIFT_GAIN, SCALE_GAIN, ASPECT_GAIN = 0.3, 0.47, 0.066  # shares of the step that are taken
 LARGEST_STEP = 0.15  # beyond this the template's slopes no longer hold
 
 

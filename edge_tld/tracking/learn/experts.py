@@ -24,13 +24,11 @@ ELSEWHERE = 0.2  # overlap with the target
 JITTER, SCALE_JITTER = 0.06, 0.1  # of the box
 FIRST_ROUNDS, FIRST_TILE_PIXELS = 12, 4000
 VARIANCE_RATE = 0.1
-RETRACT = 7  # frames before a loss whose positives are dropped
 
 
 class PNExperts:
     def __init__(self, detector: Cascade, verifier: Verifier, random: np.random.Generator) -> None:
         self._detector, self._verifier, self._random = detector, verifier, random
-        self._was_seen = True
 
     def start(self, picture: Picture, box: Box) -> None:
         detector = self._detector
@@ -45,9 +43,6 @@ class PNExperts:
 
     def teach(self, picture: Picture, verdict: Verdict, detections: list[Detection]) -> None:
         model = self._detector.model
-        if verdict.box is None and self._was_seen:
-            model.retract(RETRACT)
-        self._was_seen = verdict.box is not None
         if verdict.box is None or not verdict.trusted:
             return
         model.tick()

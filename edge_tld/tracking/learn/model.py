@@ -58,11 +58,6 @@ class ObjectModel:
         self._vectors[slot, : len(vector)] = vector
         self._stamps[:, slot] = self._clock[0]
 
-    def retract(self, frames: int) -> None:
-        """Drop the positives of the last few frames, which may show whatever has just hidden the target."""
-        stamps = self._stamps[:, 1 : self._split]
-        stamps[:, stamps[ADDED] > max(self._clock[0] - frames, 0)] = EMPTY
-
     def memory(self) -> dict[str, np.ndarray]:
         return {"vectors": self._vectors, "stamps": self._stamps, "clock": self._clock}
 

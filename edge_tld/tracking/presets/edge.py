@@ -39,7 +39,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "edge": Effort(24, 4.0, 20, learn_every=3, rest=2, calm=0.018, detect_every=8, windows=14_000, candidates=8),
+    "edge": Effort(24, 4.0, 20, learn_every=3, rest=2, calm=0.018, detect_every=6, windows=20_000, candidates=10),
     "lean": Effort(16, 3.0, 12, learn_every=6, rest=6, calm=0.04, detect_every=20, windows=4_000, candidates=2),
 }
 WINDOW_STEPS, RIM = 10, 1
