@@ -1,6 +1,10 @@
-"""docs/library.md runs, and gives the code's own numbers."""
+"""The README's and docs/library.md's examples run, and they give the code's own numbers."""
 
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import cv2
 import pytest
@@ -12,14 +16,28 @@ from tests.library.child import ROOT
 from tests.library.footage import HEIGHT, START, WIDTH, clip, on_target
 
 MANUAL = (ROOT / "docs/library.md").read_text()
+README = (ROOT / "README.md").read_text()
 
 
-def test_the_examples_run_in_order(tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def flight(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     video = cv2.VideoWriter("flight.mp4", cv2.VideoWriter.fourcc(*"mp4v"), 30, (WIDTH, HEIGHT))
     for picture in clip(20):
         video.write(picture)
     video.release()
+
+
+def test_the_readmes_examples_run(flight, capsys):
+    exec(re.search(r"```python\n(.*?)```", README, re.DOTALL)[1], {})
+    assert capsys.readouterr().out.count("Box(") == 19
+    arguments = re.search(r"bin/edge-tld (run .*)", README)[1].split()
+    subprocess.run([sys.executable, "-m", "edge_tld", *arguments], env=os.environ | {"PYTHONPATH": ROOT}, check=True)
+    assert Path("boxes.csv").read_text().count("tracking") == 20
+    assert cv2.VideoCapture("tracked.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == 20
+
+
+def test_the_examples_run_in_order(flight, capsys):
     names = {}
     for example in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
         exec(example, names)

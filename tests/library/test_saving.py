@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import re
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -37,7 +38,16 @@ def rewrite(file, header=(), **changes):
 
 def test_a_loaded_tracker_starts_lost_and_finds_the_target(any_config, tmp_path):
     started(any_config)[0].save(str(tmp_path / "car.npz"))
-    tracker = Tracker.load(str(tmp_path / "car.npz"))
+    assert_starts_lost_and_finds_the_target(Tracker.load(str(tmp_path / "car.npz")))
+
+
+@pytest.mark.parametrize("file", sorted(Path(__file__).parent.glob("format-*/*.npz")), ids=lambda file: file.stem)
+def test_targets_saved_by_earlier_releases_still_work(file):
+    """Never regenerate these files: they stand for what users have on their boards."""
+    assert_starts_lost_and_finds_the_target(Tracker.load(file))
+
+
+def assert_starts_lost_and_finds_the_target(tracker):
     assert [tracker.update(ground()).state for _ in range(3)] == ["lost"] * 3
     # The papers' detectors miss it in some places, saved or not, so it drives on.
     results = ((tracker.update(picture(box)), box) for box in path(30, -3, 2, ELSEWHERE))
