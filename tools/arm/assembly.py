@@ -35,7 +35,7 @@ NARROW = {
     "_prefetch_row": [PREFETCH, PREFETCH],
     "push_and_summarise": [SHORT],
     "rate_colours": [GATHER],
-    "read_response": [SHORT],
+    "_read_mixed_row": [GATHER],
     "sample_colour": [GATHER],
     "sample_grey": [GATHER],
     "step_toward_label": [SERIAL],
