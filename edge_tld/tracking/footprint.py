@@ -18,5 +18,7 @@ def footprint(root: object) -> int:
         else:
             ours = item is root or type(item).__module__.startswith("edge_tld.")
             held = gc.get_referents(item) if ours or isinstance(item, (dict, list, tuple)) else []
-        pending += [one for one in held if id(one) not in seen and not seen.add(id(one))]  # type: ignore[func-returns-value]
+        new = {id(one): one for one in held if id(one) not in seen}
+        seen.update(new)
+        pending += new.values()
     return total

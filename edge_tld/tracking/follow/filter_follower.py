@@ -9,6 +9,7 @@ from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.follow.failure import FailureTest
 from edge_tld.tracking.follow.masked_filter import MaskedFilter
 from edge_tld.tracking.follow.size import SizeEstimator
+from edge_tld.tracking.inputs import MIN_BOX_SIDE
 from edge_tld.tracking.parts import Followed, Verdict
 
 LEAD = 0.55  # share of the expected motion that the window moves by; the velocity of a shaken camera overshoots
@@ -16,7 +17,6 @@ YOUNG = 10  # frames that are all checked and all teach
 STEADY = 0.88  # a weaker peak than this, against the usual, means that the target is changing
 LEASH = 1.2  # how far the size may stray while the target is not seen
 FIRST_PEAK = 0.6  # what a new frame's peak is expected to be, against that of the frame learnt from
-SMALLEST_SIDE = 4.0
 
 
 class Pace(NamedTuple):
@@ -104,7 +104,7 @@ class FilterFollower:
 def _within(picture: Picture, box: Box) -> Box:
     """The centre stays in the picture, and the size between a speck and twice the picture."""
     (x, y), (_, _, w, h), (_, _, width, height) = box.centre, box, picture
-    if 0 <= x <= width and 0 <= y <= height and SMALLEST_SIDE <= w <= 2 * width and SMALLEST_SIDE <= h <= 2 * height:
+    if 0 <= x <= width and 0 <= y <= height and MIN_BOX_SIDE <= w <= 2 * width and MIN_BOX_SIDE <= h <= 2 * height:
         return box
-    w, h = min(max(w, SMALLEST_SIDE), 2 * width), min(max(h, SMALLEST_SIDE), 2 * height)
+    w, h = min(max(w, MIN_BOX_SIDE), 2 * width), min(max(h, MIN_BOX_SIDE), 2 * height)
     return Box.around(min(max(x, 0.0), width), min(max(y, 0.0), height), w, h)
