@@ -9,10 +9,9 @@ from edge_tld import TrackerConfig
 from edge_tld.evaluation.clips import make_clips
 from edge_tld.evaluation.measures import known_mean
 from edge_tld.evaluation.options import clip_options
-from edge_tld.evaluation.plan import Plan
-from edge_tld.evaluation.runner import configured, run_clips
+from edge_tld.evaluation.plan import Plan, grouped
+from edge_tld.evaluation.runner import configured, run_clip, run_clips
 from edge_tld.evaluation.sequence import Sequence
-from edge_tld.evaluation.summary import grouped
 from edge_tld.evaluation.tables import markdown
 from edge_tld.evaluation.uncertainty import between_starts, gain_in
 from edge_tld.tracking.config import PRESETS
@@ -28,7 +27,7 @@ def main(sequences: list[Sequence], plan: Plan, preset: str) -> None:
     """Run each of ABLATIONS on the sequences in FOLDERS. All take turns on the same frames."""
     tunings = {WHOLE: {}, **ABLATIONS}
     trackers = {name: configured(TrackerConfig.preset(preset, tuning=tuning)) for name, tuning in tunings.items()}
-    runs = run_clips(make_clips(sequences, plan), trackers)
+    runs = run_clips(make_clips(sequences, plan), lambda clip: run_clip(clip, trackers))
     cells = grouped(runs, lambda run: (run.tracker, run.clip.trial))
     columns = [
         (trial, figure)

@@ -12,8 +12,10 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from edge_tld.evaluation.annotations import BenchmarkError
 from edge_tld.evaluation.clips import Clip
-from edge_tld.evaluation.runner import Run, Start, run_clip
-from edge_tld.evaluation.summary import Row, grouped, match_attributes, sequence_rows, summarise
+from edge_tld.evaluation.decoded import decoded_once
+from edge_tld.evaluation.plan import grouped
+from edge_tld.evaluation.runner import Run, Start, by_sequence, run_clip
+from edge_tld.evaluation.summary import Row, match_attributes, sequence_rows, summarise
 from edge_tld.evaluation.tables import Table, append_csv, spread_table, write_boxes
 
 log = logging.getLogger(__name__)
@@ -23,47 +25,62 @@ class Benchmark:
     def __init__(self, clips: list[Clip], attribute_list: Path | None = None) -> None:
         self.unread: list[str] = []  # sequences whose footage turned out to be damaged
         self._clips = clips
-        self._names = list(dict.fromkeys(clip.sequence.name for clip in clips))
+        self._names = list(by_sequence(clips))
         self._attributes = match_attributes(attribute_list, self._names) if attribute_list else {}
         if attribute_list and (unlisted := [name for name in self._names if name not in self._attributes]):
             log.warning("%s does not list %s", attribute_list, ", ".join(unlisted))
 
     def run(self, trackers: Mapping[str, Start], output: Path | None = None, plot: bool = False) -> list[Run]:
-        """Prints and writes each sequence's results as they come."""
-        runs: list[Run] = []
-        for trial, clips in grouped(self._clips, lambda clip: clip.trial).items():
-            if runs or trial != "plain":
-                print("\n" * bool(runs) + f"Trial: {trial}")
-            files = _Files(output if trial == "plain" else output / trial, plot) if output else None
-            runs += self._run_trial(clips, trackers, files)
-        return runs
-
-    def _run_trial(self, clips: list[Clip], trackers: Mapping[str, Start], files: _Files | None) -> list[Run]:
-        table = Table(set(self._names).union(*self._attributes.values()), trackers)
-        runs: list[Run] = []
-        sequences = grouped(clips, lambda clip: clip.sequence.name)
-        with tqdm(sequences.items(), unit="sequence", leave=False, disable=None) as progress, logging_redirect_tqdm():
-            for name, starts in progress:
+        """Writes each sequence's results as they come. The first trial's are printed then, and the others' last."""
+        labels = set(self._names).union(*self._attributes.values())
+        names = dict.fromkeys(clip.trial for clip in self._clips)
+        trials = {name: _Trial(name, Table(labels, trackers), output, plot) for name in names}
+        first, *later = trials.values()
+        if first.name != "plain":
+            print(f"Trial: {first.name}")
+        sequences = by_sequence(self._clips).items()
+        with tqdm(sequences, unit="sequence", leave=False, disable=None) as progress, logging_redirect_tqdm():
+            for name, clips in progress:
                 progress.set_description(name)
                 try:
-                    own = [run for clip in starts for run in run_clip(clip, trackers)]
+                    with decoded_once(clips) as decoded:
+                        runs = [run for clip in decoded for run in run_clip(clip, trackers)]
                 except BenchmarkError as error:
                     log.error("%s is left out: %s", name, error)
-                    self.unread += [name] * (name not in self.unread)
+                    self.unread.append(name)
                     continue
-                runs += own
-                if files:
-                    files.add_sequence(own)
-                progress.write("\n".join(map(table.format, sequence_rows(own))))
+                for trial, own in grouped(runs, lambda run: run.clip.trial).items():
+                    trials[trial].add_sequence(own)
+                progress.write(first.lines[-1])
                 sys.stdout.flush()
-        if runs:
-            summary = summarise(sequence_rows(runs), self._attributes)
-            print("", *map(table.format, summary), sep="\n")
-            if spread := spread_table(runs):
-                print(f"\n{spread}")
-            if files:
-                files.add_summary(summary)
-        return runs
+        if first.runs:
+            first.close(self._attributes)
+            for each in later:
+                print(f"\nTrial: {each.name}", *each.lines, sep="\n")
+                each.close(self._attributes)
+        return [run for each in trials.values() for run in each.runs]
+
+
+class _Trial:
+    def __init__(self, name: str, table: Table, output: Path | None, plot: bool) -> None:
+        self.name, self._table = name, table
+        self.runs: list[Run] = []
+        self.lines: list[str] = []  # each sequence's part of the table
+        self._files = _Files(output if name == "plain" else output / name, plot) if output else None
+
+    def add_sequence(self, runs: list[Run]) -> None:
+        self.runs += runs
+        self.lines.append("\n".join(map(self._table.format, sequence_rows(runs))))
+        if self._files:
+            self._files.add_sequence(runs)
+
+    def close(self, attributes: dict[str, set[str]]) -> None:
+        summary = summarise(sequence_rows(self.runs), attributes)
+        print("", *map(self._table.format, summary), sep="\n")
+        if spread := spread_table(self.runs):
+            print(f"\n{spread}")
+        if self._files:
+            self._files.add_summary(summary)
 
 
 class _Files:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import TypeVar
 
 TRIALS = (
     *("plain", "tap", "loose"),
@@ -14,6 +15,9 @@ TRIALS = (
 VARIATIONS = ("jittered", "mirrored", "backwards", "later")
 TRIAL_FRAMES = 300
 MIN_RATE, MAX_RATE = 0.1, 1000.0
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -32,3 +36,10 @@ class Plan:
 def is_named(name: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern such as `car*` fits the sequence or one of its folders, in any letter case."""
     return any(fnmatchcase(f"/{name}/".casefold(), f"*/{pattern.strip('/')}/*".casefold()) for pattern in patterns)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

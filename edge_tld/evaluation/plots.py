@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from edge_tld.evaluation.measures import DISTANCE_LEVELS, OVERLAP_LEVELS, overlaps
+from edge_tld.evaluation.plan import grouped
 from edge_tld.evaluation.runner import Run
 from edge_tld.evaluation.summary import Row
 
@@ -19,9 +19,7 @@ _LINE_STYLES = ("-", "--", "-.", ":")
 
 def plot_curves(folder: Path, summary: list[Row]) -> None:
     """The precision and success plots of each group, side by side."""
-    groups = defaultdict(list)
-    for row in summary:
-        groups["all" if row.kind == "all" else f"{row.kind}-{quote(row.name, safe='')[:100]}"].append(row)
+    groups = grouped(summary, lambda row: "all" if row.kind == "all" else f"{row.kind}-{quote(row.name, '')[:100]}")
     for name, rows in groups.items():
         figure = Figure(figsize=(11, 5.5), layout="constrained")
         figure.suptitle(rows[0].label, parse_math=False)

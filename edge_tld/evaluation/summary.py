@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from edge_tld.evaluation.annotations import BenchmarkError, read_attributes
 from edge_tld.evaluation.measures import Score, combine
+from edge_tld.evaluation.plan import grouped
 from edge_tld.evaluation.runner import Run
 
 Kind = Literal["sequence", "folder", "attribute", "all"]
-Item = TypeVar("Item")
-Key = TypeVar("Key")
 
 
 class Row(NamedTuple):
@@ -61,13 +60,6 @@ def summarise(rows: list[Row], attributes: dict[str, set[str]]) -> list[Row]:
         *_means("attribute", by_attribute),
         *_means("all", {"all": rows}),
     ]
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def _means(kind: Kind, groups: dict[str, list[Row]]) -> Iterable[Row]:

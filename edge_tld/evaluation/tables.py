@@ -11,8 +11,9 @@ import numpy as np
 
 from edge_tld.evaluation.clips import Clip
 from edge_tld.evaluation.measures import COUNTS
+from edge_tld.evaluation.plan import grouped
 from edge_tld.evaluation.runner import Run
-from edge_tld.evaluation.summary import Row, grouped
+from edge_tld.evaluation.summary import Row
 from edge_tld.evaluation.uncertainty import HEADLINE, ConfidenceBand, between_starts, calibration, gain_in
 
 _DECIMALS = {**dict.fromkeys(COUNTS, 0), "offset": 1, "fps": 1}
@@ -56,7 +57,7 @@ def spread_table(runs: list[Run]) -> str | None:
     ] + [
         [f"{name} - {first}: gain ± standard error", *(f"{gain_in(each, own, reference):+.3f}" for each in HEADLINE)]
         for name, own in others
-        if own[0].clip.sequence is not own[-1].clip.sequence
+        if own[0].clip.sequence.name != own[-1].clip.sequence.name
     ]
     return markdown(["all", *HEADLINE], rows) if rows else None
 

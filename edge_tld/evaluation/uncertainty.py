@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_tld.evaluation.measures import FOUND_OVERLAP, known_mean, overlaps
+from edge_tld.evaluation.plan import grouped
 from edge_tld.evaluation.runner import Run
-from edge_tld.evaluation.summary import grouped
 
 HEADLINE = ("auc", "f", "false_lock", "recovered")
 CONFIDENCE_EDGES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)

@@ -1,6 +1,7 @@
 """Whole evaluations, with trackers whose answers are known."""
 
 import csv
+import time
 
 import cv2
 import numpy as np
@@ -8,6 +9,9 @@ import pytest
 
 from edge_tld import Result
 from edge_tld.evaluation.annotations import read_truth
+from edge_tld.evaluation.clips import Clip
+from edge_tld.evaluation.layouts import find_sequences
+from edge_tld.evaluation.runner import run_clip
 from edge_tld.evaluation.uncertainty import calibration
 from tests.evaluation.benchmarks import BOX, LINE, benchmark_of, number_of, still, write_otb
 
@@ -104,13 +108,36 @@ def test_starts_are_averaged_and_their_spread_and_a_gain_are_shown(tmp_path, cap
     assert false_locks == {"silent": "0.000 ±0.000", "still": "0.250 ±0.177", "still - silent": "+0.250 ±0.250"}
 
 
-def test_each_trial_has_its_own_folder_with_the_truth_that_it_made(tmp_path):
+def test_each_trial_has_its_own_folder_with_the_truth_that_it_made(tmp_path, capsys):
     write_otb(tmp_path / "van", LINE * 60)
     benchmark_of(tmp_path / "van", trials=("plain", "vanish")).run({"still": still}, output := tmp_path / "out")
     absent = np.isnan(read_truth(output / "vanish/truth/van.txt")[:, 0]).mean()
     assert absent > 0.1
     assert float(results(output / "vanish")["all", "all", "still"]["false_lock"]) == pytest.approx(absent, abs=1e-5)
     assert results(output)["all", "all", "still"]["false_lock"] == "0"
+    starts = [line.split()[0] for line in capsys.readouterr().out.splitlines() if line]
+    assert starts == ["sequence", "van", "all", "Trial:", "sequence", "van", "all"]
+
+
+def test_further_starts_share_the_frames_and_differ_in_the_selection(tmp_path):
+    clip = Clip(find_sequences([write_otb(tmp_path / "van", LINE * 60)])[0], "vanish")
+    runs = run_clip(clip, {"still": still}, starts=3)
+    assert [run.clip.start for run in runs] == [0, 1, 2]
+    assert len({tuple(run.boxes[1]) for run in runs}) == 3
+    assert len({run.truth.tobytes() for run in runs}) == 1
+
+
+def test_a_pause_comes_before_each_update_and_is_not_timed(tmp_path, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(time, "thread_time", lambda: sum(clock))
+    monkeypatch.setattr(time, "sleep", clock.append)
+
+    def slowing(frame, selection, timestamp):
+        return lambda frame, timestamp: clock.append(number_of(frame)) or Result("lost")
+
+    (run,) = run_clip(Clip(find_sequences([write_otb(tmp_path / "van")])[0]), {"slowing": slowing}, pause=0.5)
+    assert clock == [0, 0.5, 2, 0.5, 3, 0.5, 4]
+    assert run.seconds.tolist() == [2, 3, 4]
 
 
 def test_calibration_counts_reported_boxes_by_their_confidence(tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from edge_tld import Box
+from edge_tld.evaluation import decoded
 from edge_tld.evaluation import sequence as sequence_module
 from edge_tld.evaluation.clips import Clip, make_clips
 from edge_tld.evaluation.disturbances import OF_PICTURES, OF_TIME
@@ -142,3 +143,20 @@ def test_the_cache_stores_a_picture_once_and_notices_new_labels(footage, tmp_pat
     assert (tmp_path / "pixels.bin").stat().st_size == FRAMES // 4 * 96 * 72 * 3 // 2
     assert firsts[0].frame.format == "i420"
     assert firsts[3].truth.x == firsts[0].truth.x + 1
+
+
+@pytest.mark.parametrize("room", [10 * 72 * 96 * 3, 2**30])
+def test_clips_that_share_their_decoding_have_the_same_frames_as_alone(footage, monkeypatch, room):
+    monkeypatch.setattr(decoded, "_MOST_BYTES", room)
+    clips = make_clips([footage], Plan(("vanish", "plain"), starts=3, variations=("backwards", "later")))
+    with decoded.decoded_once(clips) as shared:
+        assert list(map(pixels, shared)) == list(map(pixels, clips))
+    assert pixels(shared[0]) == pixels(clips[0])
+
+
+def test_shared_frames_are_decoded_once(tmp_path):
+    clips = make_clips(find_sequences([write_otb(tmp_path / "van")]), Plan(starts=2))
+    with decoded.decoded_once(clips) as (first, second):
+        seen = pixels(first)
+        (tmp_path / "van/img/0002.png").write_text("not an image")
+        assert pixels(second) == seen

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from edge_tld.evaluation.disturbances.chance import Chance
-from edge_tld.evaluation.disturbances.painting import bounds, cover, painted_out, shifted, turned
+from edge_tld.evaluation.disturbances.painting import bounds, cover, painted_out, rolled, turned
 from edge_tld.evaluation.sequence import Sample
 from edge_tld.tracking.frame import Frame
 
@@ -32,7 +32,7 @@ def cutaway(samples: Iterator[Sample], chance: Chance) -> Iterator[Sample]:
             place = None
         if shift is not None and sample.truth:  # the picture wraps round, so the target never leaves or doubles
             shift = (shift + sample.truth.centre) % sample.frame.size - sample.truth.centre
-        yield sample if shift is None else shifted(sample, shift[0], shift[1], cv2.BORDER_WRAP)
+        yield sample if shift is None else rolled(sample, *shift)
 
 
 def occlude(samples: Iterator[Sample], chance: Chance) -> Iterator[Sample]:

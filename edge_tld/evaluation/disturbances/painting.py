@@ -17,26 +17,17 @@ def bounds(frame: Frame) -> Box:
     return Box(0, 0, *frame.size)
 
 
-def warped(sample: Sample, matrix: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> Sample:
-    """Moves picture and truth by a 2x3 matrix. A target that is pushed half out of view is no longer scored."""
-    linear, shift = matrix[:, :2], matrix[:, 2]
-    between_centres = np.column_stack([linear, shift + (linear.sum(axis=1) - 1) / 2])  # OpenCV's pixel i is at i
-    frame = Frame(cv2.warpAffine(sample.frame.array, between_centres, sample.frame.size, borderMode=border))
-    if sample.truth is None:
-        return sample._replace(frame=frame)
-    # A turned box's corners are mostly background, so the new box is that of the ellipse inside it.
-    sides = np.linalg.norm(linear * sample.truth[2:], axis=1)
-    truth = Box.around(*(linear @ sample.truth.centre + shift).tolist(), *sides.tolist())
-    in_view = truth.share_within(bounds(frame)) >= sample.truth.share_within(bounds(frame)) / 2
-    return Sample(frame, truth, sample.time, sample.scored and in_view)
+def shifted(sample: Sample, x: float, y: float) -> Sample:
+    return _warped(sample, _shift(x, y))
 
 
-def shifted(sample: Sample, x: float, y: float, border: int = cv2.BORDER_REPLICATE) -> Sample:
-    return warped(sample, np.array([[1, 0, round(x)], [0, 1, round(y)]], float), border)
+def rolled(sample: Sample, x: float, y: float) -> Sample:
+    """What leaves at one side comes back at the other. OpenCV's warp takes ten times as long to wrap a picture."""
+    return _moved(sample, _shift(x, y), Frame(np.roll(sample.frame.array, (round(y), round(x)), (0, 1))))
 
 
 def turned(sample: Sample, pivot: tuple[float, float], degrees: float = 0, scale: float = 1) -> Sample:
-    return warped(sample, cv2.getRotationMatrix2D(pivot, degrees, scale))
+    return _warped(sample, cv2.getRotationMatrix2D(pivot, degrees, scale))
 
 
 def cover(frame: Frame, box: Box, patch: np.ndarray) -> None:
@@ -73,3 +64,26 @@ def painted_out(sample: Sample) -> Sample:
 def _pixels(frame: Frame, box: Box) -> tuple[slice, slice]:
     x, y, w, h = box.intersection(bounds(frame))
     return slice(round(y), round(y + h)), slice(round(x), round(x + w))
+
+
+def _shift(x: float, y: float) -> np.ndarray:
+    return np.array([[1, 0, round(x)], [0, 1, round(y)]], float)
+
+
+def _warped(sample: Sample, matrix: np.ndarray) -> Sample:
+    linear, shift = matrix[:, :2], matrix[:, 2]
+    between_centres = np.column_stack([linear, shift + (linear.sum(axis=1) - 1) / 2])  # OpenCV's pixel i is at i
+    picture = cv2.warpAffine(sample.frame.array, between_centres, sample.frame.size, borderMode=cv2.BORDER_REPLICATE)
+    return _moved(sample, matrix, Frame(picture))
+
+
+def _moved(sample: Sample, matrix: np.ndarray, frame: Frame) -> Sample:
+    """Moves the truth by a 2x3 matrix, as `frame` was. A target that is pushed half out of view is no longer scored."""
+    linear, shift = matrix[:, :2], matrix[:, 2]
+    if sample.truth is None:
+        return sample._replace(frame=frame)
+    # A turned box's corners are mostly background, so the new box is that of the ellipse inside it.
+    sides = np.linalg.norm(linear * sample.truth[2:], axis=1)
+    truth = Box.around(*(linear @ sample.truth.centre + shift).tolist(), *sides.tolist())
+    in_view = truth.share_within(bounds(frame)) >= sample.truth.share_within(bounds(frame)) / 2
+    return Sample(frame, truth, sample.time, sample.scored and in_view)
