@@ -2,7 +2,7 @@
 
 Each case follows the generated scene while a second tracker searches the same frames for a target that is not
 there. The cases take turns of ten frames, so that the machine's noise falls on all alike. Times are the thread's
-own processor time, and leave out the first second, in which a tracker learns faster.
+own processor time in ms (mean; worst), and leave out the first second, in which a tracker learns faster.
 """
 
 import functools
@@ -13,7 +13,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_tld import Box, Frame, Tracker, TrackerConfig
+from edge_tld import Box, Frame, Tracker, TrackerConfig, fit_box
+from edge_tld.evaluation.tables import markdown
 from edge_tld.profiling.feed import absent_target, as_csi
 from edge_tld.sources.scene import Scene
 from edge_tld.tracking.config import PRESETS
@@ -22,6 +23,7 @@ FRAMES, UNCOUNTED, TURN = 130, 30, 10  # the target is in plain view for all of 
 VGA, UHD = (640, 480), (3840, 2160)
 FORMATS = {"yuv420": as_csi, "bgr": Frame, "grey": lambda picture: Frame(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))}
 HALF = "half"
+HEADING = ("Preset", "Frame", "Target, pixels", "`fit_box`", "`init`", "Tracking", "Searching", "Frames held")
 
 
 class Case(NamedTuple):
@@ -32,7 +34,7 @@ class Case(NamedTuple):
 
 
 def cases(presets):
-    """The first is the one that the others are compared with."""
+    """The first preset gets every case, and the others only two sizes of frame."""
     first, *others = presets
     own = [Case(size) for size in (VGA, (320, 240), (1280, 720), (1920, 1080), UHD)]
     own += [Case(size, format) for size in (VGA, UHD) for format in ("bgr", "grey")]
@@ -67,12 +69,12 @@ def pictures(size, close_up, start):
 def timed(call, *arguments):
     started = time.thread_time()
     result = call(*arguments)
-    return 1000 * (time.thread_time() - started), result.state == "tracking"
+    return 1000 * (time.thread_time() - started), result
 
 
 class Runner:
     def __init__(self, case):
-        self.case, self.inits, self.followed, self.searched = case, [], [], []
+        self.case, self.fits, self.inits, self.followed, self.searched = case, [], [], [], []
         self.follower, self._searcher, self._spare = (Tracker(TrackerConfig.preset(case.preset)) for _ in range(3))
 
     def take_turn(self, start):
@@ -85,12 +87,13 @@ class Runner:
             self.follower.init(frames[0], box)
             self._searcher.init(*absent_target(frames[0], box))
             self._searcher.forget_position()
+        self.fits.append(timed(fit_box, frames[0], box.centre)[0])
         self.inits.append(timed(self._spare.init, frames[0], self._with_contrast(frames[0], box))[0])
         self.followed += [timed(self.follower.update, frame) for frame in frames]
         for frame in frames:
-            milliseconds, has_found = timed(self._searcher.update, frame)
+            milliseconds, result = timed(self._searcher.update, frame)
             self.searched.append(milliseconds)
-            if has_found:
+            if result.box:
                 self._searcher.forget_position()
 
     def _with_contrast(self, frame, box):
@@ -104,18 +107,18 @@ class Runner:
 
     @property
     def tracking(self):
-        return [milliseconds for milliseconds, is_tracking in self.followed[UNCOUNTED:] if is_tracking]
+        return [milliseconds for milliseconds, result in self.followed[UNCOUNTED:] if result.box]
 
-    def row(self, first):
+    def row(self):
         size, format, target, preset = self.case
         tracking, lost = self.tracking or [np.nan], self.searched[UNCOUNTED:]
         width = {None: round(scene_of(size).truth(0).w), HALF: size[0] // 2}.get(target, target)
-        return (
-            f"{preset:<9}{f'{size[0]}x{size[1]}':<10}{format:<7}{width:5}{np.median(self.inits):7.1f}"
-            f"{np.mean(tracking):7.2f}{max(tracking):7.2f}{np.mean(tracking) / np.mean(first.tracking):6.2f}"
-            f"{np.mean(lost):7.2f}{max(lost):7.2f}{len(self.tracking) / (FRAMES - UNCOUNTED):6.0%}"
-            f"{self.follower.nbytes / 2**20:6.1f}"
-        )
+        starting = (f"{np.median(milliseconds):.0f}" for milliseconds in (self.fits, self.inits))
+        return [
+            *(f"`{preset}`", f"{size[0]}x{size[1]} {format}", str(width), *starting),
+            *(f"{np.mean(milliseconds):.2f}; {max(milliseconds):.1f}" for milliseconds in (tracking, lost)),
+            f"{len(self.tracking) / (FRAMES - UNCOUNTED):.0%}",
+        ]
 
 
 def main():
@@ -124,10 +127,7 @@ def main():
     for start in range(0, FRAMES, TURN):
         for runner in sorted(runners, key=lambda runner: view_of(runner.case)):  # so that each view is drawn once
             runner.take_turn(start)
-    print(f"{'target':>31}{'init':>7}{'tracking, ms':>17}{'lost, ms':>17}")
-    print("preset   size      format    px     ms   mean  worst ratio   mean  worst  held    MB")
-    for runner in runners:
-        print(runner.row(runners[0]))
+    print(markdown(HEADING, [runner.row() for runner in runners]))
 
 
 if __name__ == "__main__":

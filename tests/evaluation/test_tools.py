@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -18,7 +19,7 @@ from edge_tld.evaluation.runner import configured, follow, run_clip
 from edge_tld.evaluation.sequence import Sequence
 from edge_tld.tracking.parameters import ABLATIONS, tunables
 from tests.evaluation.benchmarks import write_scene
-from tools import ablate, accuracy, tune
+from tools import ablate, accuracy, benchmark, nanotrack, tune
 
 NAMES = [
     f"{group}/{group}{number}" for group, count in {"air": 9, "road": 6, "sea": 3}.items() for number in range(count)
@@ -122,6 +123,43 @@ def test_accuracy_fails_only_when_it_is_worse_than_the_table(data, tmp_path, fig
     with table.open("w", newline="") as file:
         csv.writer(file).writerows([accuracy.Entry._fields, *entries])
     assert ("WORSE" in run(accuracy.main, data, "--table", table, status=status)) == bool(status)
+
+
+@pytest.mark.slow
+def test_the_benchmark_prints_its_tables_beside_the_recorded_peers(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(benchmark, "PACED_FRAMES", 3)
+    monkeypatch.setattr(benchmark, "SHOWN", {trial: benchmark.SHOWN[trial] for trial in ("plain", "vanish")})
+    recorded = [
+        accuracy.Entry(tracker, "plain", 1, sequence, auc, 0, 0, 0)
+        for tracker, sequence, auc in (
+            ("NanoTrack", "from0", 0.2),
+            ("NanoTrack", "from30", 0.3),
+            ("ViTTrack", "from0", 1),
+        )
+    ]
+    accuracy.update_table(table := tmp_path / "table.csv", recorded)
+    output = run(benchmark.main, data, "--table", table, "--starts", 2, "--rewrite")
+    rows = {
+        cells[0]: cells[1:] for line in output.splitlines() if (cells := list(map(str.strip, line.split("|")[1:-1])))
+    }
+    _, edge, lean, nano, vit = rows["`plain`"]
+    assert min(float(edge), float(lean)) > 0.6
+    assert (nano, vit) == ("0.250", "")  # a mean of fewer sequences would not compare
+    assert rows["Time a frame, at 30 frames a second"][0] == f"{rows[benchmark.PACED][1]} ms"
+    assert set(accuracy.read_table(table)) > set(recorded)
+    assert "WORSE" not in run(accuracy.main, data, "--table", table)
+
+
+def test_nanotrack_crops_about_the_centre_and_reads_its_box_from_the_best_cell():
+    picture = np.zeros((100, 200, 3), np.uint8)
+    picture[40:50, 120:130, 2] = 255
+    red = nanotrack.crop(picture, np.array([125, 45]), 3, 254, (0, 0, 0))[0, 0]
+    assert cv2.boundingRect(np.uint8(red > 128)) == (112, 112, 30, 30)
+
+    logits, edges = np.zeros((2, 16, 16)), np.ones((4, 16, 16)) * np.reshape([20, 10, 40, 20], (4, 1, 1))
+    logits[0], logits[1, 7, 10] = 10, 20
+    offset, size, score = nanotrack.best_cell(logits.reshape(2, -1), edges.reshape(4, -1), np.array([60, 30]))
+    assert [*offset, *size, score] == pytest.approx([2 * 16 + 10, -16 + 5, 60, 30, 1], abs=1e-3)
 
 
 @pytest.mark.slow
