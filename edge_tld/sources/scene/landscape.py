@@ -59,15 +59,17 @@ class Canvas:
             cv2.polylines(self.image, [copy], False, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
 
     def disc(self, x: float, y: float, radius: float, colour: Colour) -> None:
-        pixels = round(radius * self._scale * 2**_SUBPIXEL_BITS)
-        for copy in self._copies([(x, y)]):
-            cv2.circle(self.image, copy[0].tolist(), pixels, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
+        """The trees are thousands of these, so it uses no arrays, and leaves out the copies that cannot be seen."""
+        unit, width = 2**_SUBPIXEL_BITS, self.image.shape[1] / self._scale
+        pixels, row = round(radius * self._scale * unit), round((y * self._scale - 0.5) * unit)
+        for shift in self._shifts:
+            if -2 * radius < x + shift < width + 2 * radius:
+                column = round(((x + shift) * self._scale - 0.5) * unit)
+                cv2.circle(self.image, (column, row), pixels, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
 
-    def _copies(self, points: ArrayLike) -> list[np.ndarray]:
-        return [
-            np.rint((np.add(points, (shift, 0)) * self._scale - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
-            for shift in self._shifts
-        ]
+    def _copies(self, points: ArrayLike) -> np.ndarray:
+        shifted = np.add(points, [[(shift, 0)] for shift in self._shifts])
+        return np.rint((shifted * self._scale - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
 
 
 class Landscape:
@@ -149,14 +151,14 @@ class Landscape:
 
     def _draw_trees(self, places: list[tuple[float, float]]) -> None:
         random = self._random
-        trees = [(x, y, random.uniform(16, 23)) for x, y in random.permutation(places)]
+        trees = [(x, y, random.uniform(16, 23)) for x, y in random.permutation(places).tolist()]
         for x, y, radius in trees:
             self._ground.disc(x + 6, y + 6, radius, (38, 58, 44))
         for x, y, radius in trees:
             leaves = _LEAVES[random.integers(len(_LEAVES))]
             self._ground.disc(x, y, radius, _shade(leaves, 0.8))
             self._canopy.disc(x, y, radius, (255,))
-            for dx, dy in random.normal(0, 0.36, (22, 2)).clip(-0.62, 0.62):
+            for dx, dy in random.normal(0, 0.36, (22, 2)).clip(-0.62, 0.62).tolist():
                 sunlit = _shade(leaves, 1.2 - 0.42 * (dx + dy) + random.uniform(-0.12, 0.12))
                 self._ground.disc(x + dx * radius, y + dy * radius, radius * random.uniform(0.16, 0.32), sunlit)
 
