@@ -5,6 +5,7 @@ pseudo-terminal. The second adds MAVLink with landing targets on another, where 
 second. The third adds the page, with a viewer who takes every picture, and the video stream.
 """
 
+import compileall
 import contextlib
 import itertools
 import json
@@ -20,9 +21,11 @@ import time
 import tty
 from pathlib import Path
 
+import psutil
 from pymavlink.dialects.v20 import common as mav
 from websockets.sync.client import connect
 
+import edge_tld
 from edge_tld.service.control import client
 from edge_tld.sources.scene import Scene
 
@@ -95,7 +98,7 @@ def measure_once(setup, folder, arguments):
         service = ends.enter_context(subprocess.Popen(command))
         ends.callback(service.terminate)
         ends.receiver.recv(2048)
-        first_report = time.monotonic()
+        first_report, spent = time.monotonic(), sum(psutil.Process(service.pid).cpu_times()[:2])
         ends.play(TRACKING_SECONDS)
         status, stopping = client.ask({"command": "status"}), time.monotonic()
         service.terminate()
@@ -105,6 +108,7 @@ def measure_once(setup, folder, arguments):
         sys.exit(f"not every output worked: {idle}")
     return {
         "start to first report, s": first_report - started,
+        "processor time in that, s": spent,
         "SIGTERM to exit, s": stopped - stopping,
         "resident memory, MB": status["memory_mb"],
         "tracker, p50 ms": status["tracker_ms"]["median"],
@@ -114,6 +118,7 @@ def measure_once(setup, folder, arguments):
 
 
 def main():
+    compileall.compile_dir(Path(edge_tld.__file__).parent, quiet=1)  # as an installation does
     with tempfile.TemporaryDirectory() as folder:
         os.environ["EDGE_TLD_RUNTIME_DIR"] = folder
         setups = range(len(SETUPS))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import gc
 import mmap
 import os
@@ -12,7 +11,6 @@ import signal
 import sys
 import threading
 import time
-from typing import Any
 
 GRACE_SECONDS = 1.7
 _SWITCH_SECONDS = 0.0005
@@ -50,26 +48,7 @@ def _exit_after_grace(wakeups: int) -> None:
 
 def favour_the_start() -> None:
     """Imports make many objects and little garbage, so collecting as often as usual only costs time."""
-    gc.set_threshold(100_000)
-
-
-@functools.cache
-def load_kernels_lightly() -> None:
-    """Before it reads its cache, numba imports all that it could ever compile: 9 MB, and a tenth of the start.
-
-    A cached kernel needs only numba's runtime. One that must be compiled still gets the rest, from the compiler.
-    """
-    from numba.core.caching import Cache
-    from numba.core.runtime import rtsys
-
-    def load_overload(cache: Any, signature: Any, context: Any, load: Any = Cache.load_overload) -> Any:
-        context.refresh = lambda: rtsys.initialize(context)
-        try:
-            return load(cache, signature, context)
-        finally:
-            del context.refresh
-
-    Cache.load_overload = load_overload
+    gc.set_threshold(1_000_000)
 
 
 def favour_the_loop() -> None:
