@@ -4,20 +4,20 @@ from pathlib import Path
 
 import click
 
-from edge_tld.cli._shared import BadUsage
+from edge_tld.cli._shared import BadUsage, single_option
 from edge_tld.service.logs import start_logging
 from edge_tld.tracking.config import PRESETS, TrackerConfig
 
 
 @click.command("demo")
-@click.option("--preset", type=click.Choice(PRESETS, case_sensitive=False), default="edge", show_default=True)
-@click.option(
+@single_option("--preset", type=click.Choice(PRESETS, case_sensitive=False), default=["edge"], show_default=True)
+@single_option(
     "--folder",
     type=click.Path(file_okay=False, path_type=Path),
-    default=".",
+    default=["."],
     help="Where to leave edge-tld-demo.jpg and edge-tld-demo.mp4. The default is here.",
 )
-@click.option(
+@single_option(
     "--animation",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE.webp",

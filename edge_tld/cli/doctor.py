@@ -4,12 +4,14 @@ from pathlib import Path
 
 import click
 
+from edge_tld.cli._shared import single_option
+
 _COLOURS = {"ok": "green", "note": "yellow", "FAULT": "red"}
 
 
 @click.command("doctor")
-@click.option("--config", "path", type=Path, metavar="FILE", help="Check this file, not the installed service's.")
-@click.option("--source", help="Check this source, not the configured one.")
+@single_option("--config", "path", type=Path, metavar="FILE", help="Check this file, not the installed service's.")
+@single_option("--source", help="Check this source, not the configured one.")
 @click.option("--output", "outputs", multiple=True, metavar="LINK", help="Check this link, not the configured ones.")
 def command(path: Path | None, source: str | None, outputs: tuple[str, ...]) -> None:
     """Check the configuration, camera, serial ports, autopilot, cache, power and heat, and say how to fix faults."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge_tld.cli._shared import BadUsage
+from edge_tld.cli._shared import BadUsage, single_option
 from edge_tld.service.logs import start_logging
 from edge_tld.tracking.config import PRESETS
 from edge_tld.tracking.frame import MAX_SIDE, MIN_SIDE
@@ -29,9 +29,9 @@ def _between(least: float, most: float) -> Callable[[str], float]:
 
 
 @click.command("profile")
-@click.option("--config", "path", type=Path, metavar="FILE", help="Take the source, camera and tracker from here.")
-@click.option("--source", metavar="SOURCE", help="As for run. The default is demo, a generated scene.")
-@click.option("--box", metavar="X,Y,W,H", help="The target. The default is a square with much contrast.")
+@single_option("--config", "path", type=Path, metavar="FILE", help="Take the source, camera and tracker from here.")
+@single_option("--source", metavar="SOURCE", help="As for run. The default is demo, a generated scene.")
+@single_option("--box", metavar="X,Y,W,H", help="The target. The default is a square with much contrast.")
 @click.option(
     "--preset",
     "presets",
@@ -41,9 +41,9 @@ def _between(least: float, most: float) -> Callable[[str], float]:
     help=f"{', '.join(PRESETS)} or all. Repeatable.",
 )
 @click.option("--size", "sizes", multiple=True, type=_size, metavar="WxH", help="Of a camera or the scene. Repeatable.")
-@click.option("--fps", type=_between(5, 240), metavar="RATE", help="The rate to hold. The default is the camera's, 30.")
+@single_option("--fps", type=_between(5, 240), metavar="RATE", help="The rate to hold; by default the camera's, 30.")
 @click.option("--seconds", type=_between(1, 1800), default=15, metavar="TIME", help="For each trial; 15 by default.")
-@click.option(
+@single_option(
     "--json",
     "json_path",
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edge_tld.cli._shared import BadUsage
+from edge_tld.cli._shared import BadUsage, single_option
 from edge_tld.service.logs import start_logging
 from edge_tld.service.process import StopSignal
 from edge_tld.tracking.config import PRESETS
@@ -12,8 +12,8 @@ from edge_tld.tracking.config import PRESETS
 
 @click.command("replay")
 @click.argument("flight", type=Path)
-@click.option("--config", "path", type=Path, metavar="FILE", help="Track with this file's settings, not the flight's.")
-@click.option("--preset", metavar="NAME", help=f"{', '.join(PRESETS)}. The default is the flight's.")
+@single_option("--config", "path", type=Path, metavar="FILE", help="Track with this file's settings, not the flight's.")
+@single_option("--preset", metavar="NAME", help=f"{', '.join(PRESETS)}. The default is the flight's.")
 @click.option(
     "--output",
     "outputs",
@@ -21,7 +21,7 @@ from edge_tld.tracking.config import PRESETS
     multiple=True,
     help="A folder gets a page about each loss. A link gets the reports, as with run; the default is -. Repeatable.",
 )
-@click.option("--render", type=Path, metavar="FILE", help="Write the video with the box and state drawn on.")
+@single_option("--render", type=Path, metavar="FILE", help="Write the video with the box and state drawn on.")
 def command(flight: Path, path: Path | None, preset: str | None, outputs: tuple[str, ...], render: Path | None) -> None:
     """Run a recorded flight again, and explain each loss.
 

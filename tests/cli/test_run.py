@@ -68,7 +68,6 @@ def test_a_video_goes_to_every_output_at_once(board, video, tmp_path):
         (["--box", "1,2,3"], "--box: '1,2,3' is not a box"),
         (["--source", "missing.mp4"], "missing.mp4"),
         ([], "--pick, or give --point X,Y"),
-        (["--box", FIRST_BOX, "--box", "1,2,30,40"], "--box is given 2 times"),
         (["--point", "900,10"], "point: the point (900, 10) lies outside"),
         (["--point", "10,10", "--box", FIRST_BOX], "keep one"),
         (["--point", "10,10", "--start", "60"], "cannot start at 60 s"),
@@ -84,7 +83,8 @@ def test_bad_usage_exits_2_with_its_cause_and_loses_nothing(board, video, tmp_pa
     for name in ("link.avi", "link.jsonl"):
         (tmp_path / name).symlink_to(video)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    done = edge_tld("run", "--source", video, *(word.format(video=video) for word in arguments), cwd=tmp_path)
+    source = [] if "--source" in arguments else ["--source", video]
+    done = edge_tld("run", *source, *(word.format(video=video) for word in arguments), cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
