@@ -71,6 +71,11 @@ class Slot:
         return self.array
 
 
+def copy_of(frame: Frame) -> Frame:
+    """One that outlasts the next `read`."""
+    return Frame(frame.array.copy(), frame.format, frame.size)
+
+
 def check_size(name: object, width: int, height: int) -> None:
     if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
         raise SourceError(f"{name} is {width}x{height}, but each side must be {MIN_SIDE} to {MAX_SIDE} pixels")

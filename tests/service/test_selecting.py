@@ -2,6 +2,7 @@
 
 import threading
 import time
+from concurrent.futures import wait
 
 import pytest
 
@@ -29,6 +30,7 @@ def slow_board(monkeypatch):
             return super().update(*arguments, **options)
 
     monkeypatch.setattr(dispatcher, "TURN_SECONDS", 0.0)
+    monkeypatch.setattr(dispatcher, "wait", lambda work, timeout: wait(work))  # a script's frames come at no pace
     return Counted
 
 
@@ -97,6 +99,41 @@ def test_a_slow_board_catches_up_in_turns_and_reports_the_old_target_meanwhile(s
     assert max(work) == 3
     assert (reports[0].target, reports[-1].target) == (1, 2)
     assert all(report.box.overlap(SCENE.truth(NOW + index)) > 0.5 for index, report in enumerate(reports))
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_reports_go_on_while_a_selection_starts_on_its_own_copy_of_the_frame(is_stopped):
+    may_start, pictures = threading.Event(), []
+
+    class Slow(Tracker):
+        def init(self, frame, box, timestamp=None):
+            if box != TARGET:
+                may_start.wait(60)
+                pictures.append(frame.array.copy())
+            return super().init(frame, box, timestamp=timestamp)
+
+    rig = Rig(new_tracker=Slow)
+
+    def script():
+        yield from map(capture, range(5))
+        rig.submit(Select, SCENE.truth(5))
+        yield (reused := capture(5))
+        reused.frame.array[:] = 0
+        yield from map(capture, range(6, 12))
+        if is_stopped:
+            rig.submit(Stop)
+            yield capture(12)
+        may_start.set()
+        wait_for(lambda: pictures)
+        yield from map(capture, range(13, 30))
+        while not rig.answers:
+            yield capture(30)
+
+    reports = rig.play(script(), box=TARGET, live=True)
+    assert {(report.state, report.target) for report in reports[:12]} == {("tracking", 1)}
+    assert (pictures[0] == SCENE.frame(5)).all()
+    assert (reports[-1].state, reports[-1].target) == (("idle", 1) if is_stopped else ("tracking", 2))
+    assert is_stopped or reports[-1].box.overlap(SCENE.truth(29)) > 0.5
 
 
 def test_a_stop_cancels_a_selection_that_is_catching_up(slow_board):

@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge_tld.commands import Command, Correct, ListTargets, Load, Save, Select, SelectPoint, Stop, Undo, Zoom
@@ -17,8 +17,7 @@ from edge_tld.service.control.saved_targets import TargetStore
 from edge_tld.service.control.selecting import CatchUp, box_of
 from edge_tld.service.control.track_manager import TrackManager
 from edge_tld.settings.links import LinkSettings
-from edge_tld.sources.base import Capture
-from edge_tld.tracking.box import Box
+from edge_tld.sources.base import Capture, copy_of
 from edge_tld.tracking.result import Result
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-TURN_SECONDS = 0.015  # for catching up, between two frames of a camera
+TURN_SECONDS = 0.015  # for starting a target and catching up, between two frames of a camera
 
 
 class BoxRefusedError(ValueError):
@@ -37,14 +36,12 @@ class BoxRefusedError(ValueError):
 
 class _Selecting(NamedTuple):
     command: Command
-    catch_up: CatchUp
-    box: Box
-    time: float
+    work: Future[CatchUp]
 
 
 class _Loading(NamedTuple):
     command: Load
-    tracker: Future[Tracker]
+    work: Future[Tracker]
 
 
 class Dispatcher:
@@ -72,6 +69,7 @@ class Dispatcher:
         self._first = first
         self._tap_size = tap_size
         self._store = store or TargetStore()
+        self._starter = ThreadPoolExecutor(1, "select")
         self._pending: _Selecting | _Loading | None = None
         self._now = 0.0
         self._deadline = math.inf
@@ -96,6 +94,7 @@ class Dispatcher:
     def close(self) -> None:
         self._commands.close()
         self._cancel("the service is stopping")
+        self._starter.shutdown()
         self._store.close()
 
     def _refusing(self, command: Command, work: Callable[[], Result | None]) -> Result | None:
@@ -134,25 +133,28 @@ class Dispatcher:
 
     def _cancel(self, reason: str) -> None:
         pending, self._pending = self._pending, None
-        if isinstance(pending, _Loading):
-            pending.tracker.cancel()
         if pending is not None:
+            pending.work.cancel()
             refuse(pending.command, reason)
 
     def _go_on(self, capture: Capture | None) -> Result | None:
         pending, tracks = self._pending, self.tracks
         if isinstance(pending, _Selecting):
-            if (result := pending.catch_up.advance(_required(capture), self._deadline)) is None:
+            newest, left = _required(capture), self._deadline - time.monotonic()
+            if not wait([pending.work], None if left == math.inf else left).done:
+                return None
+            catch_up = pending.work.result()
+            if (result := catch_up.advance(newest, self._deadline)) is None:
                 return None
             self._pending = None
-            self._replace(pending.catch_up.tracker)
+            self._replace(catch_up.tracker)
             tracks.confirm(self._now)
-            self._note("select", box=list(pending.box), time=pending.time)
-            log.info("target %d selected at %.0f,%.0f,%.0f,%.0f", tracks.number, *pending.box)
-            pending.command.answer(target=tracks.number, box=[round(value, 1) for value in pending.box])
+            self._note("select", box=list(catch_up.box), time=catch_up.seen_time)
+            log.info("target %d selected at %.0f,%.0f,%.0f,%.0f", tracks.number, *catch_up.box)
+            pending.command.answer(target=tracks.number, box=[round(value, 1) for value in catch_up.box])
             return result
-        if pending is not None and (pending.tracker.done() or self._deadline == math.inf):
-            self._replace(pending.tracker.result())
+        if pending is not None and (pending.work.done() or self._deadline == math.inf):
+            self._replace(pending.work.result())
             self._pending = None
             self._note_target()
             log.info("target %d loaded from %s", tracks.number, pending.command.name)
@@ -160,14 +162,20 @@ class Dispatcher:
         return None
 
     def _start_selecting(self, command: Select | SelectPoint, newest: Capture) -> _Selecting:
-        seen, box = self._place(command, newest)
-        tracker = self.tracks.new_tracker()
-        result = tracker.init(seen.frame, box, timestamp=seen.time)
-        return _Selecting(command, CatchUp(tracker, result, seen, self.ring), box, seen.time)
+        """On another thread, since fitting and learning a target cannot be sliced, and take a board several frames."""
+        seen = self._seen(command, newest)
+        frame = copy_of(seen.frame)
+
+        def start() -> CatchUp:
+            box, tracker = box_of(command, frame, self._tap_size), self.tracks.new_tracker()
+            return CatchUp(tracker, tracker.init(frame, box, timestamp=seen.time), box, seen.time, self.ring)
+
+        return _Selecting(command, self._starter.submit(start))
 
     def _select_first(self, command: Select | SelectPoint, capture: Capture) -> Result | None:
         try:
-            self._pending = self._start_selecting(command, capture)
+            (selecting := self._start_selecting(command, capture)).work.result()
+            self._pending = selecting
         except ValueError as error:
             key = "box" if isinstance(command, Select) else "point"
             if self.checkpoints is None or not self.checkpoints.supervised:
@@ -178,12 +186,13 @@ class Dispatcher:
 
     def _correct(self, command: Correct, newest: Capture) -> Result | None:
         tracker = self._tracker("correct")
-        seen, box = self._place(command, newest)
+        seen = self._seen(command, newest)
+        box = box_of(command, seen.frame)
         result = tracker.correct(seen.frame, box, timestamp=seen.time)
         self.tracks.confirm(self._now)
         self._note("correct", box=list(box), time=seen.time)
         command.answer()
-        return CatchUp(tracker, result, seen, self.ring).finish(newest, self._deadline)
+        return CatchUp(tracker, result, box, seen.time, self.ring).finish(newest, self._deadline)
 
     def _stop(self, command: Stop) -> None:
         if command.target not in (None, self.tracks.number):
@@ -204,9 +213,8 @@ class Dispatcher:
             self._note_target()
         command.answer(target=self.tracks.number)
 
-    def _place(self, command: Select | SelectPoint | Correct, newest: Capture) -> tuple[Capture, Box]:
-        seen = command.seen or self.ring.find(newest, command.time, command.seen_at)
-        return seen, box_of(command, seen.frame, self._tap_size)
+    def _seen(self, command: Select | SelectPoint | Correct, newest: Capture) -> Capture:
+        return command.seen or self.ring.find(newest, command.time, command.seen_at)
 
     def _tracker(self, action: str) -> Tracker:
         if self.tracks.tracker is None:

@@ -44,10 +44,11 @@ def box_of(command: Select | SelectPoint | Correct, frame: Frame, tap_size: floa
 class CatchUp:
     """Takes a tracker from the frame that it has just seen through the later ones, skipping some if time is short."""
 
-    def __init__(self, tracker: Tracker, result: Result, seen: Capture, ring: FrameRing) -> None:
+    def __init__(self, tracker: Tracker, result: Result, box: Box, seen_time: float, ring: FrameRing) -> None:
         self.tracker = tracker
+        self.box = box  # as it was placed
+        self.seen_time = self._time = seen_time
         self._result = result
-        self._time = seen.time
         self._ring = ring
         self._step_seconds = 0.0
         self._least_steps = 0  # starting the tracker may have used up the first turn

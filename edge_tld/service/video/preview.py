@@ -6,6 +6,7 @@ import queue
 from typing import NamedTuple
 
 from edge_tld.report import Report
+from edge_tld.sources.base import copy_of
 from edge_tld.tracking.frame import Frame
 
 
@@ -23,7 +24,7 @@ class StillTap:
     def offer(self, frame: Frame | None, report: Report) -> None:
         waiting = self._waiting
         if waiting is not None and waiting.empty():
-            waiting.put(Still(frame and Frame(frame.array.copy(), frame.format, frame.size), report))
+            waiting.put(Still(frame and copy_of(frame), report))
 
     def take(self, timeout: float) -> Still | None:
         """The next frame to be offered, never an earlier one."""

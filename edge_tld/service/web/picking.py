@@ -20,7 +20,7 @@ from edge_tld.service.video.preview import Still
 from edge_tld.service.web.conversation import Backend, Status
 from edge_tld.service.web.page import WebPage
 from edge_tld.settings.config import Config
-from edge_tld.sources.base import SourceError
+from edge_tld.sources.base import SourceError, copy_of
 from edge_tld.sources.opening import open_recording
 from edge_tld.sources.playback import Recording, frame_at
 from edge_tld.tracking.box import Box
@@ -175,7 +175,7 @@ def _read_still(recording: Recording, seconds: float) -> Still:
         capture = frame_at(recording, seconds)
     except SourceError as error:  # the rest of it may be good
         return Still(None, replace(report, state="no-video", reason=str(error)))
-    frame = Frame(capture.frame.array.copy(), capture.frame.format, capture.frame.size)
+    frame = copy_of(capture.frame)
     return Still(frame, replace(report, time=capture.time, frame_size=frame.size))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from edge_tld.commands import Command, Correct, Load, Select, Stop, Submit
 from edge_tld.service.video.replay.flight import CommandLine, Flight, FrameLine, LoadLine, PlacementLine
-from edge_tld.sources.base import Capture
+from edge_tld.sources.base import Capture, copy_of
 from edge_tld.sources.video_file import VideoFile
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.frame import Frame
@@ -43,8 +43,7 @@ class FlightSource:
     def read(self, timeout: float) -> Capture:
         capture = self._next_capture()
         if self._uses[capture.time]:
-            frame = Frame(capture.frame.array.copy(), capture.frame.format, capture.frame.size)
-            self._kept[capture.time] = dataclasses.replace(capture, frame=frame)
+            self._kept[capture.time] = dataclasses.replace(capture, frame=copy_of(capture.frame))
         if self._commands and self._commands[0].seq <= self.line.seq:  # the loop takes one for each frame
             self._submit(self._command(self._commands.popleft()))
         return capture
