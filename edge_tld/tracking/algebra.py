@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Floats, Floats2, Floats3, Floats4, index, kernel
-from edge_tld.tracking.lanes import LANES, add_product, load, maximum, splat, store
+from edge_tld.tracking.kernel import Floats, Floats2, Floats3, Floats4, flat, index, kernel, scratch
+from edge_tld.tracking.lanes import LANES, load, maximum, store
 
 NO_FLOOR = -3e38
 
@@ -21,12 +21,12 @@ def convolve(
     """
     taps_down, taps_across, inputs, outputs = weights.shape
     rows, columns = target.shape[0] - 2 * margin, target.shape[1] - 2 * margin
-    reads, writes = np.empty(rows * columns, np.int64), np.empty(rows * columns, np.int64)
+    reads, writes = scratch(rows * columns, np.int64), scratch(rows * columns, np.int64)
     for row in range(rows):
         for column in range(columns):
             reads[row * columns + column] = (row * source.shape[1] + column) * stride * inputs
             writes[row * columns + column] = ((row + margin) * target.shape[1] + column + margin) * target.shape[2]
-    values, run, least = source.reshape(-1), taps_across * inputs, splat(floor)
+    values, run = flat(source), taps_across * inputs
     for first in range(0, len(reads), 8):
         r0, r1, r2, r3 = reads[first], reads[first + 1], reads[first + 2], reads[first + 3]
         r4, r5, r6, r7 = reads[first + 4], reads[first + 5], reads[first + 6], reads[first + 7]
@@ -38,28 +38,22 @@ def convolve(
                 for tap in range(start, start + run):
                     weight = load(weights, place)
                     place += outputs
-                    s0 = add_product(s0, weight, splat(values[index(r0 + tap)]))
-                    s1 = add_product(s1, weight, splat(values[index(r1 + tap)]))
-                    s2 = add_product(s2, weight, splat(values[index(r2 + tap)]))
-                    s3 = add_product(s3, weight, splat(values[index(r3 + tap)]))
-                    s4 = add_product(s4, weight, splat(values[index(r4 + tap)]))
-                    s5 = add_product(s5, weight, splat(values[index(r5 + tap)]))
-                    s6 = add_product(s6, weight, splat(values[index(r6 + tap)]))
-                    s7 = add_product(s7, weight, splat(values[index(r7 + tap)]))
+                    s0, s1 = s0 + weight * values[index(r0 + tap)], s1 + weight * values[index(r1 + tap)]
+                    s2, s3 = s2 + weight * values[index(r2 + tap)], s3 + weight * values[index(r3 + tap)]
+                    s4, s5 = s4 + weight * values[index(r4 + tap)], s5 + weight * values[index(r5 + tap)]
+                    s6, s7 = s6 + weight * values[index(r6 + tap)], s7 + weight * values[index(r7 + tap)]
             sums = s0, s1, s2, s3, s4, s5, s6, s7
             for pixel in range(8):
-                store(target, writes[first + pixel] + output, maximum(sums[pixel], least))
+                store(target, writes[first + pixel] + output, maximum(sums[pixel], floor))
 
 
 @kernel
-def dense(source: Floats, weights: Floats2, bias: Floats, floor: float) -> np.ndarray:
-    sums = np.empty(len(bias), np.float32)
+def dense(source: Floats, weights: Floats2, bias: Floats, floor: float, sums: Floats) -> None:
     for output in range(len(bias)):
         total = bias[output]
         for item in range(len(source)):
             total += weights[output, item] * source[item]
         sums[output] = max(total, floor)
-    return sums
 
 
 @kernel

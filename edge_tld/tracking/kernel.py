@@ -1,104 +1,136 @@
-"""The one compile policy.
+"""Kernels: functions that run as machine code.
 
-A kernel is compiled when its module is imported, for the types in its annotations and no others,
-so none can first compile in the middle of a run.
+A kernel is compiled when its module is imported, for the types in its annotations and no others, so none can first
+compile in the middle of a run. Its code is kept on disk, and a later start loads that without importing numba.
+
+Kernels have no heap. They fill the caller's arrays, work in `scratch`, and return only numbers.
 """
 
 from __future__ import annotations
 
-import contextlib
-import pickle
+import ctypes
+import functools
+import hashlib
+import importlib
+import os
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar, cast, get_type_hints
+from typing import Annotated, Any, TypeVar, cast
 
-import numba
+import llvmlite.binding as llvm
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from edge_tld.tracking import kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 f32: Any = np.float32  # a bare literal is float64, which would halve the lanes of the loop that it is in
-u32: Any = np.uint32
 index: Any = np.uint64  # an unsigned index needs no check for wrapping, which would stop a loop from vectorising
 
-Floats = Annotated[np.ndarray, types.float32[::1]]
-Floats2 = Annotated[np.ndarray, types.float32[:, ::1]]
-Floats3 = Annotated[np.ndarray, types.float32[:, :, ::1]]
-Floats4 = Annotated[np.ndarray, types.float32[:, :, :, ::1]]
-Spectra = Annotated[np.ndarray, types.complex64[:, :, ::1]]
-Bytes = Annotated[np.ndarray, types.uint8[::1]]
-Bytes2 = Annotated[np.ndarray, types.uint8[:, ::1]]
-Bytes3 = Annotated[np.ndarray, types.uint8[:, :, ::1]]
-Shorts = Annotated[np.ndarray, types.int16[::1]]
-Shorts2 = Annotated[np.ndarray, types.int16[:, ::1]]
-Ints = Annotated[np.ndarray, types.int32[::1]]
-Ints2 = Annotated[np.ndarray, types.int32[:, ::1]]
-Ints3 = Annotated[np.ndarray, types.int32[:, :, ::1]]
-Memory = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
-Layout = Annotated[np.ndarray, types.int64[:, ::1]]
+# Contiguous arrays, by their items and dimensions.
+Floats = Annotated[np.ndarray, np.float32, 1]
+Floats2 = Annotated[np.ndarray, np.float32, 2]
+Floats3 = Annotated[np.ndarray, np.float32, 3]
+Floats4 = Annotated[np.ndarray, np.float32, 4]
+Spectra = Annotated[np.ndarray, np.complex64, 3]
+Bytes = Annotated[np.ndarray, np.uint8, 1]
+Bytes2 = Annotated[np.ndarray, np.uint8, 2]
+Bytes3 = Annotated[np.ndarray, np.uint8, 3]
+Shorts = Annotated[np.ndarray, np.int16, 1]
+Shorts2 = Annotated[np.ndarray, np.int16, 2]
+Ints = Annotated[np.ndarray, np.int32, 1]
+Ints2 = Annotated[np.ndarray, np.int32, 2]
+Ints3 = Annotated[np.ndarray, np.int32, 3]
+Memory = Annotated[np.ndarray, np.uint8, 1, "read-only"]
 
-_SCALARS = {float: types.float32, int: types.int64, bool: types.boolean}
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": True}  # inputs are bytes and checked boxes: no NaN
-
-
-@intrinsic
-def _prefetch(_typing: Any, memory: Any, offset: Any) -> Any:
-    """Ask for a byte ahead of its use. It is only a hint, so an offset out of range is harmless."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        operands = [builder.gep(start, [arguments[1]]), *map(ir.IntType(32), (0, 3, 1))]  # read, keep, data
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind), operands)
-
-    return types.void(memory, offset), generate
-
-
-def _no_hint(memory: np.ndarray, offset: int) -> None:
-    """With the compiler off there is nothing to ask."""
-
-
-prefetch = _no_hint if numba.config.DISABLE_JIT else _prefetch
+INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+HELPERS: list[Callable[..., Any]] = []
+KERNELS: dict[Callable[..., Any], Callable[..., Any]] = {}  # the source of each that is loaded
 
 
 def helper(function: Function) -> Function:
-    """A piece of a kernel, compiled into its callers."""
-    return cast(Function, numba.njit(function, forceinline=True, no_cfunc_wrapper=True, **_OPTIONS))
+    """A piece of a kernel, compiled into each of its callers."""
+    HELPERS.append(function)
+    return function
 
 
 def kernel(function: Function) -> Function:
-    """Compile now, or load from the cache. Scratch arrays are made inside, so kernels reuse the same memory."""
-    if numba.config.DISABLE_JIT:
+    """Compile now, or load from the cache. Python and other kernels call the same code, of which there is one copy."""
+    if INTERPRETED:
         return function
-    hints = get_type_hints(function, include_extras=True)
-    signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for name, hint in hints.items() if name != "return")
-    jit = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)
-    dispatcher = jit(function)
-    with contextlib.suppress(OSError):  # a full disk, or another user's files: only the next start is the slower
-        _compile_through_cache(dispatcher, signature)
-    if not dispatcher.signatures:
-        dispatcher = jit(function)
-        dispatcher.compile(signature)
-    dispatcher.disable_compile()
-    return cast(Function, dispatcher)
+    name = symbol_of(function)
+    file = f"{name}-{_processor()}.o"
+    ours = name.startswith("edge_tld.")  # the cache would not notice an edit to any other
+    if not (code := ours and kernel_cache.read(file)):
+        code = importlib.import_module("edge_tld.tracking.compiler.build").machine_code(function)
+        if ours:
+            kernel_cache.write(file, code)
+    loaded = _load(name, code)
+    KERNELS[loaded] = function
+    return cast(Function, loaded)
 
 
-def _compile_through_cache(dispatcher: Any, signature: tuple[Any, ...]) -> None:
-    directory = kernel_cache.cache_directory()
-    if not kernel_cache.claim(directory):
-        return
-    # The setting is global, and the host program may have kernels of its own.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(directory)
-    try:
-        dispatcher.enable_caching()
-    finally:
-        numba.config.CACHE_DIR = theirs
-    try:
-        dispatcher.compile(signature)
-    except (EOFError, pickle.UnpicklingError):  # a power cut can leave a cache file empty or short
-        dispatcher.recompile()
-        dispatcher.compile(signature)
+def symbol_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"
+
+
+def scratch(shape: int | tuple[int, ...], dtype: Any) -> np.ndarray:
+    """An array of junk on the stack, which is always in the cache. Never make one in a loop, or return one."""
+    return np.full(shape, 77, dtype)
+
+
+def flat(array: np.ndarray) -> np.ndarray:
+    return array.reshape(-1)
+
+
+def shaped(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The first items of a contiguous array, in this shape."""
+    return array.reshape(-1)[: np.prod(shape)].reshape(shape)
+
+
+def prefetch(memory: np.ndarray, offset: int) -> None:
+    """Ask for a byte ahead of its use. It is only a hint, so an offset out of range is harmless."""
+
+
+class _Method(ctypes.Structure):
+    """CPython's PyMethodDef."""
+
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("code", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+    )
+
+
+_FASTCALL = 0x80
+_METHODS: list[_Method] = []  # a built-in function does not keep its own alive
+_new_builtin = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.POINTER(_Method), ctypes.py_object, ctypes.c_void_p)(
+    ("PyCFunction_NewEx", ctypes.pythonapi)
+)
+
+
+def _load(name: str, code: bytes) -> Callable[..., Any]:
+    linker = _linker()
+    linker.add_object_file(llvm.ObjectFileRef.from_data(code))
+    linker.finalize_object()
+    llvm.add_symbol(name, linker.get_function_address(name))  # for the compiler, which links its callers too
+    method = _Method(name.rpartition(".")[2].encode(), linker.get_function_address(f"{name}.entry"), _FASTCALL)
+    _METHODS.append(method)
+    return _new_builtin(method, np.ndarray, None)
+
+
+@functools.cache
+def _linker() -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+    linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(linker))  # the code must outlive any thread that is still in it at exit
+    return linker
+
+
+@functools.cache
+def _processor() -> str:
+    """A card may be moved to another board."""
+    name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name() + llvm.get_host_cpu_features().flatten()
+    return hashlib.sha256(name.encode()).hexdigest()[:8]

@@ -17,13 +17,14 @@ from edge_tld.tracking.config import TrackerConfig
 
 KEPT_DIRECTORIES, KEPT_SECONDS = 4, 7 * 86400  # other environments and earlier releases may still want theirs
 _DIGITS = 16
-_COMPILED = re.compile(r"^@(kernel|helper|intrinsic)", re.MULTILINE)
+_CHECKSUM = hashlib.sha256().digest_size
+_COMPILED = re.compile(r"^(@kernel|@helper|from numba|from llvmlite|import llvmlite|LANES =|class Pose)", re.MULTILINE)
 _PROSE = re.compile(r'""".*?"""|#[^\n]*', re.DOTALL)
 
 
 @functools.cache
-def _fingerprint() -> str:
-    """numba misses edits to a callee's file and changes of FFT library, so each gets a directory of its own."""
+def fingerprint() -> str:
+    """Of all that decides the machine code, but for the processor. Each gets a directory of its own."""
     package = Path(__file__).parent
     sources = [path.read_text("utf-8") for path in sorted(package.rglob("*.py"))]
     lines = [line for source in sources if _COMPILED.search(source) for line in _PROSE.sub("", source).splitlines()]
@@ -35,7 +36,22 @@ def _fingerprint() -> str:
 
 def cache_directory() -> Path:
     root = os.environ.get("EDGE_TLD_CACHE_DIR") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "edge-tld"
-    return Path(root).expanduser() / f"kernels-{_fingerprint()}"
+    return Path(root).expanduser() / f"kernels-{fingerprint()}"
+
+
+def read(name: str) -> bytes | None:
+    """None unless the file is whole: a power cut can leave it empty or short, and the linker trusts what it gets."""
+    claim(cache_directory())
+    with contextlib.suppress(OSError):
+        stored = (cache_directory() / name).read_bytes()
+        if stored[:_CHECKSUM] == hashlib.sha256(stored[_CHECKSUM:]).digest():
+            return stored[_CHECKSUM:]
+    return None
+
+
+def write(name: str, code: bytes) -> None:
+    with contextlib.suppress(OSError):  # a full disk, or another user's files: only the next start is the slower
+        (cache_directory() / name).write_bytes(hashlib.sha256(code).digest() + code)
 
 
 @functools.cache

@@ -1,91 +1,99 @@
-"""Eight floats as one value, for the few loops that must keep their sums in registers.
+"""Several numbers as one value, which LLVM keeps in vector registers: eight floats are one of AVX's or two of NEON's.
 
-numba vectorises a loop along one axis only, which leaves a convolution waiting on memory. LLVM maps these values onto
-whatever the processor has: one AVX register, or two of NEON's.
+numba vectorises a plain loop along one axis only, and not at all if it must rearrange or look up its values.
+
+Here each operation is said in NumPy, which is what runs with the compiler off. compiler/vectors.py has the
+instructions. Lanes also have `astype`, and the operators + - * / & | << >> < > >=.
+A number beside them takes their type.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
 
+Lanes = Any
 LANES = 8
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+NOWHERE = 255  # a place from which `shuffle` reads zero on every processor
 
 
-class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+def load(array: np.ndarray, start: int, count: int = LANES) -> Lanes:
+    """From a contiguous array, counted as if it were flat. The count is a constant."""
+    return array.reshape(-1)[int(start) : int(start) + count].reshape(count).copy()
 
 
-@register_model(_Lanes)
-class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+def load_rows(array: np.ndarray, start: int, stride: int) -> Lanes:
+    """A block of eight by eight. As with `load`, its rows follow each other."""
+    return np.concatenate([load(array, start + row * stride) for row in range(LANES)])
 
 
-_lanes = _Lanes()
+def repeat_rows(lanes: Lanes) -> Lanes:
+    """A block that has these lanes in each of its rows."""
+    return np.tile(lanes, LANES)
 
 
-def _standing_for(plain: Callable[..., Any]) -> Callable[[Any], Any]:
-    """`plain` says in NumPy what an operation does, and takes its place when the compiler is off."""
-    return lambda definition: plain if numba.config.DISABLE_JIT else definition
+def store(array: np.ndarray, start: int, lanes: Lanes) -> None:
+    """In the array's type."""
+    np.copyto(array.reshape(-1)[int(start) : int(start) + lanes.size], lanes, "unsafe")
 
 
-def _eight(array: np.ndarray, start: int) -> np.ndarray:
-    return array.reshape(-1)[int(start) : int(start) + LANES].reshape(LANES)
+def store_within(array: np.ndarray, start: int, lanes: Lanes) -> None:
+    """Only the lanes that come before the array's end."""
+    store(array, start, lanes[: array.size - int(start)])
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """In a contiguous array, counted as if it were flat. Nothing checks the bounds."""
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+def lookup(array: np.ndarray, places: Lanes) -> Lanes:
+    """One lane at a time, since NEON has no gather."""
+    return array.reshape(-1)[places]
 
 
-@_standing_for(lambda array, start: _eight(array, start).copy())
-@intrinsic
-def load(_typing: Any, array: Any, start: Any) -> Any:
-    return _lanes(array, types.intp), lambda *call: call[1].load(_address(*call), align=4)
+def shuffle(table: Lanes, places: Lanes) -> Lanes:
+    """Look bytes up in sixteen, all at once. A place is under sixteen, or is NOWHERE."""
+    return np.append(table, np.uint8(0))[np.where(places == NOWHERE, 16, places)]
 
 
-@_standing_for(lambda array, start, lanes: np.copyto(_eight(array, start), lanes))
-@intrinsic
-def store(_typing: Any, array: Any, start: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
-
-    return types.void(array, types.intp, lanes), generate
+def splat(value: Any, count: int = LANES) -> Lanes:
+    return np.full(count, value)
 
 
-@_standing_for(lambda value: np.full(LANES, value, np.float32))
-@intrinsic
-def splat(_typing: Any, value: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
-
-    return _lanes(types.float32), generate
+def ramp() -> Lanes:
+    return np.arange(LANES, dtype=np.float32)
 
 
-@_standing_for(lambda total, one, other: total + one * other)
-@intrinsic
-def add_product(_typing: Any, total: Any, one: Any, other: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.fadd(arguments[0], builder.fmul(*arguments[1:], flags=("fast",)), flags=("fast",))
-
-    return _lanes(total, one, other), generate
+def where(condition: Lanes, one: Lanes, other: Lanes) -> Lanes:
+    return np.where(condition, one, other)
 
 
-@_standing_for(np.maximum)
-@intrinsic
-def maximum(_typing: Any, one: Any, other: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *arguments, flags=("fast",)), *arguments)
+def maximum(one: Lanes, other: Lanes) -> Lanes:
+    return np.maximum(one, other)
 
-    return _lanes(one, other), generate
+
+def minimum(one: Lanes, other: Lanes) -> Lanes:
+    return np.minimum(one, other)
+
+
+def root(lanes: Lanes) -> Lanes:
+    return np.sqrt(lanes)
+
+
+def pair_sums(one: Lanes, other: Lanes) -> Lanes:
+    """Of neighbouring floats: those of the one, then those of the other."""
+    return np.append(one, other).reshape(-1, 2).sum(axis=1)
+
+
+def running_sums(lanes: Lanes, before: Lanes) -> Lanes:
+    """Of integers, going on from the last lane of `before`."""
+    return lanes.cumsum(dtype=lanes.dtype) + before[-1]
+
+
+def total(lanes: Lanes) -> Any:
+    return lanes.sum()
+
+
+def greatest(lanes: Lanes) -> Any:
+    return lanes.max()
+
+
+def least(lanes: Lanes) -> Any:
+    return lanes.min()

@@ -3,23 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from edge_tld.tracking import algebra
-from edge_tld.tracking.kernel import Floats, f32, kernel
-from edge_tld.tracking.lanes import LANES, add_product, load, maximum, splat, store
 from tests.kernels import reference
 from tests.kernels.arrays import dirty, floats
-
-
-def test_lanes_work_on_eight_floats_from_any_place(random):
-    @kernel
-    def every_operation(values: Floats, start: int, result: Floats) -> None:
-        total = add_product(load(values, start), load(values, start + LANES), splat(values[0]))
-        store(result, start, maximum(total, splat(f32(0))))
-
-    values, result, start = floats(random, 30), dirty(30), int(random.integers(1, 8))
-    every_operation(values, start, result)
-    expected = dirty(30)
-    expected[start : start + 8] = (values[start : start + 8] + values[start + 8 : start + 16] * values[0]).clip(0)
-    assert_allclose(result, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +24,8 @@ def test_convolve_fills_only_its_channels_inside_the_margin(random, taps, stride
 @pytest.mark.parametrize("floor", [0, algebra.NO_FLOOR])
 def test_dense(random, floor):
     source, weights, bias = floats(random, 37), floats(random, 11, 37), floats(random, 11)
-    assert_allclose(algebra.dense(source, weights, bias, floor), (weights @ source + bias).clip(floor), atol=1e-5)
+    algebra.dense(source, weights, bias, floor, sums := dirty(11))
+    assert_allclose(sums, (weights @ source + bias).clip(floor), atol=1e-5)
 
 
 @pytest.mark.parametrize("count", [1, 4, 5])

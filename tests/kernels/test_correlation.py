@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from edge_tld.tracking.follow import alignment, masked_filter
+from edge_tld.tracking.follow import alignment, correlation
 from edge_tld.tracking.follow.peaks import find_peak
 from edge_tld.tracking.follow.window import LIKELIHOOD_WEIGHT
 from edge_tld.tracking.parameters import AlignmentParameters
 from tests.kernels import reference
-from tests.kernels.arrays import floats
+from tests.kernels.arrays import dirty, floats
 
 every_size = pytest.mark.parametrize(("cells", "rows", "columns"), [(16, 7, 5), (24, 3, 11), (32, 19, 1)])
 
@@ -36,57 +36,73 @@ def test_find_peak_stays_on_a_flat_response(level):
 
 
 def tapered(random, cells, columns):
-    """Channels and their planes. The rim is blank, because there the kernels' rows run on into each other."""
-    channels, taper = floats(random, 3, cells, cells), floats(random, cells, cells, low=0)
-    taper[:, : columns // 2] = taper[:, cells - columns // 2 :] = 0
-    return channels * taper, masked_filter.taper_planes(channels, taper)
+    """The rim is blank, because there the kernels' rows run on into each other."""
+    channels = floats(random, 3, cells, cells)
+    channels[..., : columns // 2] = channels[..., cells - columns // 2 :] = 0
+    return channels
 
 
-def test_taper_planes(random):
-    channels, planes = tapered(random, 16, 1)
-    assert_allclose(planes[planes.any(1)], channels.reshape(-1, 16), atol=1e-6)
+def filter_of(taps, box, taper, bias=(0, 0), colour_mix=0.0):
+    fourier, mask = np.fft.fft(np.eye(len(taper))), np.ones(taps.shape[1:])
+    arrays = taps, bias, mask, box[None], taper, fourier.real - fourier.imag
+    return correlation.Filter(*(np.array(one, np.float32) for one in arrays), colour_mix, 0.8, 1.5)
 
 
 @every_size
 def test_slide(random, cells, rows, columns):
-    (channels, planes), taps = tapered(random, cells, columns), floats(random, 3, rows, columns)
-    assert_allclose(masked_filter.slide(planes, taps), reference.slide(channels, taps), atol=1e-4)
+    channels, taps = tapered(random, cells, columns), floats(random, 3, rows, columns)
+    correlation.slide(channels, taps, response := dirty(cells, cells))
+    assert_allclose(response, reference.slide(channels, taps), atol=1e-4)
 
 
 def test_respond(random):
     shape, (column, row), mix = (24, 24), random.uniform(4, 10, 2), 0.2
     taper, box = floats(random, *shape, low=0.5), floats(random, 3, 5, low=0)
     likelihood = np.pad(floats(random, 20, 20), 2)
-    colours = reference.slide((likelihood * taper)[None], box[None]) / LIKELIHOOD_WEIGHT
+    colours = reference.slide(likelihood[None], box[None]) / LIKELIHOOD_WEIGHT
     mixed = bump(shape, column, row, 0.7) + 0.3 * bump(shape, 17.2, 14.9, 0.7)
-    channels = np.array([(mixed - mix * colours) / taper, likelihood], np.float32)
+    channels = np.array([mixed - mix * colours, likelihood], np.float32)
     first_only = np.array([1, 0], np.float32).reshape(2, 1, 1)
-    best = column, row, mixed.max(), (colours / taper)[round(row), round(column)]
-    expected = *best, 17.2, 14.9, mixed[15, 17]
-    assert masked_filter.respond(channels, taper, first_only, box, mix) == pytest.approx(expected, abs=1e-3)
+    best = column - 0.05, row + 0.02, mixed.max(), (colours / taper)[round(row), round(column)]
+    expected = *best, 17.15, 14.92, mixed[15, 17]
+    assert correlation.respond(filter_of(first_only, box, taper, (0.05, -0.02), mix), channels) == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 def test_label_errors(random):
     response, (x, y) = floats(random, 24, 24), random.uniform(8, 16, 2)
-    assert_allclose(masked_filter.label_errors(response, x, y, 0.9), bump((24, 24), x, y, 0.9) - response, atol=1e-5)
+    correlation.label_errors(errors := response.copy(), x, y, 0.9)
+    assert_allclose(errors, bump((24, 24), x, y, 0.9) - response, atol=1e-5)
 
 
 @pytest.mark.parametrize("cells", [16, 24])
 def test_whiten(random, cells):
-    (channels, planes), errors = tapered(random, cells, 1), floats(random, cells, cells)
+    channels, errors = tapered(random, cells, 1), floats(random, cells, cells)
     fourier = np.fft.fft(np.eye(cells))
     expected = reference.whiten(errors, channels, 30)
-    masked_filter.whiten(errors, planes, np.ascontiguousarray(fourier.real - fourier.imag, np.float32), 30)
+    correlation.whiten(errors, channels, np.ascontiguousarray(fourier.real - fourier.imag, np.float32), 30)
     assert_allclose(errors, expected, atol=1e-6)
 
 
 @every_size
 def test_step_taps(random, cells, rows, columns):
-    (channels, planes), errors = tapered(random, cells, columns), floats(random, cells, cells)
+    channels, errors = tapered(random, cells, columns), floats(random, cells, cells)
     taps, mask = floats(random, 3, rows, columns), floats(random, rows, columns, low=0)
     expected = (taps + 1.5 * reference.tap_gradient(channels, errors, rows, columns)) * mask
-    masked_filter.step_taps(planes, errors, mask, 1.5, taps)
+    correlation.step_taps(channels, errors, mask, 1.5, taps)
     assert_allclose(taps, expected, atol=1e-3)
+
+
+def test_train_takes_one_step_and_notes_where_the_peak_fell(random):
+    channels, taps, (x, y) = tapered(random, 16, 7), floats(random, 3, 5, 7) / 100, random.uniform(6, 9, 2)
+    filter = filter_of(taps, np.ones((1, 1)), np.ones((16, 16)), bias=(0.03, -0.04))
+    errors = reference.whiten(bump((16, 16), x, y, filter.label_width) - reference.slide(channels, taps), channels, 30)
+    expected = taps + filter.step * reference.tap_gradient(channels, errors, 5, 7)
+    correlation.train(filter, channels, x, y, 30)
+    assert_allclose(filter.taps, expected, atol=1e-5)
+    off = np.subtract(find_peak(reference.slide(channels, expected).astype(np.float32))[:2], (x, y))
+    assert_allclose(filter.bias, off.clip(-correlation.LARGEST_BIAS, correlation.LARGEST_BIAS), atol=1e-3)
 
 
 def test_blend(random):
@@ -96,7 +112,7 @@ def test_blend(random):
     assert_allclose(average, expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("cells", [7, 12, 20])
+@pytest.mark.parametrize("cells", [10, 13, 20])
 def test_align(random, cells):
     template, aspect = floats(random, alignment.CHANNELS, cells, cells, low=0, high=0.3), random.uniform(0.5, 2)
     features = 0.7 * template + 0.3 * np.roll(template, 1, 2) + floats(random, *template.shape) / 50

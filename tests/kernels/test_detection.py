@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from edge_tld import Box
+from edge_tld import Box, Frame
 from edge_tld.tracking.box import Pose
 from edge_tld.tracking.detect import ferns, scanner, tiling, windows
 from edge_tld.tracking.features import colour
+from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.features.sampling import round_to_bytes
+from edge_tld.tracking.papers import deep_ferns
 from tests.kernels import reference
 from tests.kernels.arrays import dirty, floats, octets
 
@@ -16,13 +18,13 @@ from tests.kernels.arrays import dirty, floats, octets
 class Grid:
     """Random windows on a random plane, and buffers as the scanner lays them out."""
 
-    def __init__(self, random, least_side=2):
-        self.rows, self.columns, self.down, self.across = random.integers(least_side, 15, size=4).tolist()
+    def __init__(self, random):
+        self.rows, self.columns, self.down, self.across = random.integers(5, 15, size=4).tolist()
         self.rim = int(random.integers(3))
         shape = self.down + self.rows + 2 * self.rim - 1, self.across + self.columns + 2 * self.rim - 1
-        self.plane, self.stride = floats(random, *shape, low=0, high=255), shape[1]
+        self.plane, self.stride = octets(random, *shape), shape[1]
         self.places = np.add.outer(np.arange(self.down) * self.stride, np.arange(self.across))
-        self.scores = dirty(self.places.max() + 1)
+        self.scores = dirty((self.places.max() // windows.BLOCK + 1) * windows.BLOCK)
         self.window = self.rim, self.rows, self.columns
         self.pixels = reference.windows(self.plane, *self.window)
 
@@ -32,13 +34,7 @@ def grid(random):
     return Grid(random)
 
 
-def test_window_means(grid):
-    means = windows.window_means(grid.plane.ravel(), grid.stride, *grid.window, len(grid.scores))
-    assert_allclose(means[grid.places], grid.pixels.mean(2), rtol=1e-5)
-
-
-def test_add_colour_contrast(random):
-    grid = Grid(random, least_side=3)
+def test_add_colour_contrast(random, grid):
     planes, likelihood = octets(random, 3, *grid.plane.shape), floats(random, colour.BINS, low=0)
     ratings, (rim, rows, columns) = likelihood[reference.colour_bins(planes)], grid.window
     middles = reference.windows(ratings, rim + 1, rows - 2, columns - 2).mean(2)
@@ -48,10 +44,24 @@ def test_add_colour_contrast(random):
     assert_allclose(grid.scores[grid.places], expected, atol=1e-4)
 
 
-def test_variance(random):
-    plane = floats(random, 13, 9, low=0, high=255)
-    assert windows.variance(plane, 2) == pytest.approx(plane[2:-2, 2:-2].var(), rel=1e-4)
-    assert 0 <= windows.variance(np.full_like(plane, 254.3), 0) < 0.2
+def test_a_window_is_the_same_alone_as_in_a_tile(random):
+    pairs = ferns.random_pairs(random, [[0, 0, 0, 0, 1, 2]] * 4, 10, 12)
+    scan = scanner.Scanner(10, 8, 1, ferns.Ferns(pairs), colour.ColourModel())
+    scan.ferns.leaves[:] = floats(random, 4, 64, low=0)
+    picture = Picture.of(Frame(octets(random, 60, 70, 3)))
+    proposals = scan.scan(picture, scanner.Tile(Pose(11, 9, 10, 8), 45, 37), 0, -1, 3, 5)
+    assert len(proposals) == 3
+    for _, pose, code in proposals:
+        alone, variance = scan.inspect(picture, Pose(*np.round(pose)))
+        assert_array_equal(alone, code)
+        assert variance == pytest.approx(picture.grey(pose, 8, 10).var(), rel=1e-3)
+
+
+def test_sums_that_overflow_still_give_the_variance():
+    grey, scores = np.tile(np.array([255, 251], np.uint8), (400, 50)), dirty(39_008)
+    for least, score in ((3.9, 0), (4.1, windows.REJECTED)):
+        windows.reject_flat(grey, 0, 10, 10, least, scores)
+        assert_array_equal(scores[:39_000], score)
 
 
 def test_reject_flat(grid):
@@ -64,7 +74,7 @@ def test_reject_flat(grid):
 @pytest.mark.parametrize("most", [1, 5, 128])
 def test_best_windows_with_no_spacing_are_the_highest(random, grid, most):
     scores, places = floats(random, len(grid.scores)), dirty(most, dtype=np.int32)
-    count = windows.best_windows(scores, grid.stride, grid.across, 0, -0.2, places)
+    count = windows.best_windows(scores, grid.stride, grid.across, grid.down, 0, -0.2, places)
     expected = sorted((place for place in grid.places.flat if scores[place] > -0.2), key=lambda place: -scores[place])
     assert places[:count].tolist() == expected[:most]
 
@@ -72,7 +82,7 @@ def test_best_windows_with_no_spacing_are_the_highest(random, grid, most):
 @pytest.mark.parametrize("apart", [2, 5])
 def test_best_windows_keep_apart_and_begin_with_the_best(random, grid, apart):
     scores, places = floats(random, len(grid.scores), low=0), dirty(4, dtype=np.int32)
-    found = places[: windows.best_windows(scores, grid.stride, grid.across, apart, 0, places)]
+    found = places[: windows.best_windows(scores, grid.stride, grid.across, grid.down, apart, 0, places)]
     assert scores[found[0]] == scores[grid.places].max()
     assert np.isin(found, grid.places).all()
     assert (np.diff(scores[found]) <= 0).all()
@@ -85,7 +95,7 @@ def test_best_windows_give_one_place_for_each_hill(random):
     cells = np.moveaxis(np.indices((20, 30)), 0, -1)
     scores = sum(h * np.exp(-((cells - top) ** 2).sum(2) / 2) for top, h in zip(tops, heights, strict=True))
     places = dirty(3, dtype=np.int32)
-    assert windows.best_windows(scores.astype(np.float32).ravel(), 30, 30, 4, 0.1, places) == 3
+    assert windows.best_windows(scores.astype(np.float32).ravel(), 30, 30, 20, 4, 0.1, places) == 3
     assert_array_equal(places, tops[np.argsort(-heights)[:3]] @ (30, 1))
 
 
@@ -100,9 +110,24 @@ def test_round_to_bytes(random):
 def test_encode_windows(random, grid, bits):
     planes = octets(random, 3, *grid.plane.shape) // random.choice([1, 32]).astype(np.uint8)
     pairs = ferns.random_pairs(random, random.integers(3, size=(3, bits)).tolist(), grid.rows, grid.columns)
-    codes = ferns.encode_windows(planes, pairs, ferns.MARGIN, len(grid.scores))
+    codes = deep_ferns.codes_of(planes, pairs, len(grid.scores))
     for (y, x), place in np.ndenumerate(grid.places):
         assert codes[:, place].tolist() == [reference.fern_code(planes[:, y:, x:], one, ferns.MARGIN) for one in pairs]
+        ferns.encode_window(planes, pairs, place, code := dirty(len(pairs), dtype=np.int16))
+        assert_array_equal(code, codes[:, place])
+
+
+@pytest.mark.parametrize("count", [1, 16])
+def test_shallow_ferns_score_as_deep_ones_do(random, grid, count):
+    planes = octets(random, 3, *grid.plane.shape) // random.choice([1, 32]).astype(np.uint8) | 248 * (count == 1)
+    pairs = ferns.random_pairs(random, random.integers(3, size=(count, ferns.BITS)).tolist(), grid.rows, grid.columns)
+    leaves, scores = floats(random, count, 64, low=0), np.tile(floats(random, len(grid.scores)), (2, 1))
+    scores[:, : windows.BLOCK + 3] = windows.REJECTED
+    for kind, own in zip((ferns.Ferns, deep_ferns.DeepFerns), scores, strict=True):
+        classifier = kind(pairs)
+        classifier.leaves[:] = leaves
+        classifier.add_scores(planes, own)
+    assert_allclose(*scores[:, grid.places].clip(-2), atol=0.51 / 255)
 
 
 @pytest.mark.parametrize("count", [1, 4, 10, 16])
@@ -111,7 +136,7 @@ def test_add_fern_scores(random, count):
     scores = np.where(random.random(141) < 0.3, np.float32(windows.REJECTED), floats(random, 141))
     means = np.take_along_axis(leaves, codes[:, :141].astype(int), 1).mean(0)
     expected = np.where(scores == windows.REJECTED, scores, scores + means)
-    ferns.add_fern_scores(codes, leaves, scores)
+    deep_ferns.add_fern_scores(codes, leaves, scores)
     assert_allclose(scores, expected, atol=1e-5)
 
 

@@ -80,5 +80,8 @@ def test_attend(random):
     keys = unit(known[random.integers(24, size=grid)] + floats(random, *grid, refiner.KEY_SIZE) / 5)
     cells, values = floats(random, *grid, refiner.FEATURES), floats(random, 24, refiner.READ)
     values[:, 0] = 1
-    maps = refiner.attend(cells, keys, known.T.copy()[None, None], values[None, None])
+    maps = np.zeros((18, 18, refiner.FEATURES + refiner.READ), np.float32)
+    refiner.attend(
+        refiner.Features(cells, keys), refiner.Template(known.T.copy()[None, None], values[None, None]), maps
+    )
     assert_allclose(maps, reference.attend(cells, keys, known.T, values), atol=1e-4)

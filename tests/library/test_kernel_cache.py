@@ -29,8 +29,9 @@ def scale(value: int) -> int:
     return factor() * value
 """
 RUN = """
+import sys
 from edge_tld.tracking.caller import scale
-print(scale(10), "loaded" if scale.stats.cache_hits else "compiled")
+print(scale(10), "compiled" if "numba" in sys.modules else "loaded")
 """
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
 
@@ -52,35 +53,44 @@ def test_an_edit_to_a_callee_in_another_file_is_noticed(run, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["caller.py", "callee.py"])
-def test_a_new_comment_recompiles_no_kernel_of_another_file(run, tmp_path, name):
+def test_a_new_comment_recompiles_nothing(run, tmp_path, name):
     run()
     file = tmp_path / "edge_tld/tracking" / name
     file.write_text(file.read_text() + "# A remark.\n")
-    assert run() == ("20 compiled" if name == "caller.py" else "20 loaded")
+    assert run() == "20 loaded"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
-def test_a_file_spoilt_by_a_power_cut_is_replaced(run, tmp_path, pattern):
+def test_a_file_spoilt_by_a_power_cut_is_replaced(run, tmp_path):
     run()
     for spoil in (lambda data: b"", lambda data: data[: len(data) // 2], lambda data: bytes(len(data))):
-        (file,) = (tmp_path / "cache").rglob(pattern)
+        (file,) = (tmp_path / "cache").rglob("*.o")
         file.write_bytes(spoil(file.read_bytes()))
         assert run() == "20 compiled"
     assert run() == "20 loaded"
 
 
 @pytest.mark.slow
+def test_another_processor_gets_code_of_its_own(run):
+    moved = "import llvmlite.binding as b; f = b.get_host_cpu_features(); f['crc' if 'crc' in f else 'sha'] ^= True; "
+    assert [run(), run(moved + "b.get_host_cpu_features = lambda: f"), run()] == [
+        "20 compiled",
+        "20 compiled",
+        "20 loaded",
+    ]
+
+
+@pytest.mark.slow
 def test_without_a_directory_it_compiles_and_caches_nowhere_else(run, tmp_path):
     (tmp_path / "cache").write_text("in the way, even of root")
     assert run() == "20 compiled"
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.o"))
 
 
 @pytest.mark.slow
 def test_a_full_disk_only_makes_the_start_slow(run, tmp_path):
     assert [run(FULL_DISK), run()] == ["20 compiled", "20 compiled"]
-    (index,) = (tmp_path / "cache").rglob("*.nbi")
+    (index,) = (tmp_path / "cache").rglob("*.o")
     index.write_bytes(b"")
     assert run(FULL_DISK) == "20 compiled"
 
@@ -90,7 +100,7 @@ def changes_fingerprint(tmp_path, monkeypatch):
     """Whether an edit to one file of a copy of `tracking` does."""
     shutil.copytree(ROOT / "edge_tld/tracking", tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(kernel_cache, "__file__", str(tmp_path / "copy/kernel_cache.py"))
-    before = kernel_cache._fingerprint.__wrapped__()
+    before = kernel_cache.fingerprint.__wrapped__()
 
     def changes(name, pattern, replacement):
         file = tmp_path / "copy" / name
@@ -98,7 +108,7 @@ def changes_fingerprint(tmp_path, monkeypatch):
         edited, count = re.subn(pattern, replacement, original, flags=re.MULTILINE)
         assert count
         file.write_text(edited)
-        after = kernel_cache._fingerprint.__wrapped__()
+        after = kernel_cache.fingerprint.__wrapped__()
         file.write_text(original)
         return after != before
 
@@ -110,6 +120,8 @@ def test_prose_and_plain_python_are_not_in_the_fingerprint(changes_fingerprint):
     assert not changes_fingerprint("features/hog.py", r'"""(\w)', r'"""Reworded. \1')
     assert not changes_fingerprint("parameters.py", r"_tunable\(24,", "_tunable(32,")
     assert changes_fingerprint("features/hog.py", "^CLIP = ", "CLIP = 2 * ")
+    for name in ("kernel.py", "lanes.py", "box.py", "compiler/entry.py", "compiler/vectors.py"):
+        assert changes_fingerprint(name, "^from __future__", "edited = True\nfrom __future__"), name
 
 
 def borrowed_constants():
@@ -132,9 +144,9 @@ def test_every_constant_that_a_kernel_takes_from_another_file_is_in_the_fingerpr
 
 
 def test_an_upgrade_gets_a_directory_of_its_own(monkeypatch):
-    before = kernel_cache._fingerprint.__wrapped__()
+    before = kernel_cache.fingerprint.__wrapped__()
     monkeypatch.setattr(kernel_cache, "version", lambda package: "99")
-    assert kernel_cache._fingerprint.__wrapped__() != before
+    assert kernel_cache.fingerprint.__wrapped__() != before
 
 
 def test_a_preset_is_warm_once_a_tracker_has_been_made(any_config, monkeypatch, tmp_path):

@@ -8,11 +8,11 @@ import pytest
 
 from edge_tld import Box
 from edge_tld.tracking.box import Pose
-from edge_tld.tracking.detect.ferns import Ferns
 from edge_tld.tracking.detect.scanner import Scanner
 from edge_tld.tracking.papers import warps
 from edge_tld.tracking.papers.clusters import link_boxes
 from edge_tld.tracking.papers.correlation_model import CorrelationModel
+from edge_tld.tracking.papers.deep_ferns import DeepFerns
 from edge_tld.tracking.papers.kcf import cross_power, forward, gaussian, inverse, spectra_for
 from edge_tld.tracking.papers.median_flow import correlate_points, distance_ratios
 from edge_tld.tracking.papers.recognition import SIDE, UlbpClassifier
@@ -152,7 +152,7 @@ def test_warps_are_affine_resamplings(random):
 def test_an_idle_warp_has_the_code_that_the_scan_gives(random, monkeypatch):
     for name in ("SHIFT", "GROWTH", "NOISE"):
         monkeypatch.setattr(warps, name, 0.0)
-    scanner, view = Scanner(10, 10, 0, Ferns(aligned_pairs(random, 10, 13, 10)), None), picture(scene(START))
+    scanner, view = Scanner(10, 10, 0, DeepFerns(aligned_pairs(random, 10, 13, 10)), None), picture(scene(START))
     pose = Pose.of(START)
     differences = warps.Warps(scanner, random).codes(view, pose, 0.0) ^ scanner.inspect(view, pose)[0]
     assert max(np.unpackbits(row.view(np.uint8)).sum() for row in differences) <= 10  # of 130 comparisons

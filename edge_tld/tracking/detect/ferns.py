@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from edge_tld.tracking.detect.windows import BLOCK, REJECTED
 from edge_tld.tracking.kernel import (
     Bytes3,
     Floats,
@@ -11,24 +12,31 @@ from edge_tld.tracking.kernel import (
     Floats3,
     Ints3,
     Shorts,
-    Shorts2,
     f32,
+    flat,
     helper,
     index,
     kernel,
+    scratch,
 )
+from edge_tld.tracking.lanes import LANES, Lanes, greatest, load, shuffle, splat, store, where
 
 MARGIN = 2  # grey levels by which a pixel must be the brighter, so that noise does not decide
+BITS = 6  # comparisons in a fern, so that its leaves fill four shuffles
 FULL_LEAF = 40.0  # a leaf with this many samples starts to forget the oldest
 
 
 class Ferns:
-    """`pairs` holds (plane, row, column, other row, other column) for each comparison of each fern."""
+    """`pairs` holds (plane, row, column, other row, other column) for each of the six comparisons of each fern."""
 
     def __init__(self, pairs: np.ndarray) -> None:
         self.pairs = pairs
         self._counts = np.zeros((2, len(pairs), 1 << pairs.shape[1]), np.float32)
         self.leaves = np.zeros(self._counts.shape[1:], np.float32)
+
+    def add_scores(self, tile: np.ndarray, scores: np.ndarray) -> None:
+        """Add the ferns' mean to the score of each window that has not been rejected."""
+        add_shallow_scores(tile, self.pairs, self.leaves, scores)
 
     def learn(self, code: np.ndarray, positive: bool, threshold: float) -> None:
         """Count a window only if its score is on the wrong side of the threshold."""
@@ -46,62 +54,58 @@ def random_pairs(random: np.random.Generator, planes: list[list[int]], rows: int
 
 
 @helper
-def _comparison(pairs: np.ndarray, fern: int, bit: int, rows: int, columns: int) -> tuple[int, int, np.uint8]:
-    """Where a comparison's two pixels lie in a tile, and its bit's value among six: zero before the fern's first."""
-    place = index(max(bit, 0))
-    first = (pairs[fern, place, 0] * rows + pairs[fern, place, 1]) * columns + pairs[fern, place, 2]
-    second = (pairs[fern, place, 0] * rows + pairs[fern, place, 3]) * columns + pairs[fern, place, 4]
-    return index(first), index(second), np.uint8(1 << (pairs.shape[1] - 1 - bit) % 6 if bit >= 0 else 0)
+def places_compared(pairs: np.ndarray, fern: int, bit: int, rows: int, columns: int) -> tuple[int, int]:
+    """Where a comparison's two pixels lie in a tile's planes, for its first window."""
+    pair = pairs[index(fern), index(bit)]
+    return (pair[0] * rows + pair[1]) * columns + pair[2], (pair[0] * rows + pair[3]) * columns + pair[4]
+
+
+@kernel
+def encode_window(tile: Bytes3, pairs: Ints3, window: int, code: Shorts) -> None:
+    """The leaf that each fern reaches for one window, which is numbered by its top left pixel."""
+    pixels = flat(tile)
+    for fern in range(len(pairs)):
+        leaf = 0
+        for bit in range(pairs.shape[1]):
+            first, second = places_compared(pairs, fern, bit, tile.shape[1], tile.shape[2])
+            leaf = 2 * leaf + (
+                np.int64(pixels[index(first + window)]) > np.int64(pixels[index(second + window)]) + MARGIN
+            )
+        code[fern] = leaf
 
 
 @helper
-def _brighter(pixels: np.ndarray, raised: np.ndarray, comparison: tuple[int, int, np.uint8], window: int) -> np.uint8:
-    first, second, value = comparison
-    return value if pixels[first + window] > raised[second + window] else np.uint8(0)
+def _brighter(levels: np.ndarray, places: np.ndarray, bit: int, window: int) -> Lanes:
+    return load(levels, places[bit, 0] + window, BLOCK) > load(levels, places[bit, 1] + window, BLOCK)
 
 
 @kernel
-def encode_windows(tile: Bytes3, pairs: Ints3, margin: int, count: int) -> np.ndarray:
-    """The leaf that each fern reaches for the first `count` windows, numbered by their top left pixel."""
-    _, rows, columns = tile.shape
-    pixels, raised, six = tile.reshape(-1), np.empty(tile.size, np.uint8), np.empty(count, np.uint8)
+def add_shallow_scores(tile: Bytes3, pairs: Ints3, leaves: Floats2, scores: Floats) -> None:
+    """With its leaves rounded to bytes, a fern scores a block of windows at once."""
+    pixels, size = flat(tile), tile.size + BLOCK
+    levels = scratch(2 * size, np.int8)  # signed, as x86 compares them; then the same, raised by the margin
     for pixel in range(len(pixels)):
-        raised[pixel] = min(pixels[pixel], np.uint8(255 - margin)) + np.uint8(margin)
-    codes = np.empty((len(pairs), count | 1), np.int16)  # rows a power of two apart would evict each other
-    for fern in range(len(pairs)):
-        for bit in range(-(-pairs.shape[1] % 6), pairs.shape[1], 6):  # in bytes, six at a time
-            a, b = _comparison(pairs, fern, bit, rows, columns), _comparison(pairs, fern, bit + 1, rows, columns)
-            c, d = _comparison(pairs, fern, bit + 2, rows, columns), _comparison(pairs, fern, bit + 3, rows, columns)
-            e, f = _comparison(pairs, fern, bit + 4, rows, columns), _comparison(pairs, fern, bit + 5, rows, columns)
-            for window in range(index(count)):
-                six[window] = (
-                    (_brighter(pixels, raised, a, window) | _brighter(pixels, raised, b, window))
-                    | (_brighter(pixels, raised, c, window) | _brighter(pixels, raised, d, window))
-                    | (_brighter(pixels, raised, e, window) | _brighter(pixels, raised, f, window))
-                )
-            earlier = np.int16(64 if bit > 0 else 0)
-            for window in range(count):
-                codes[fern, window] = codes[fern, window] * earlier + six[window]
-    return codes
-
-
-@kernel
-def add_fern_scores(codes: Shorts2, leaves: Floats2, scores: Floats) -> None:
-    """Add the ferns' mean to the score of each window that is still in the running (not below -1)."""
-    share = f32(1) / f32(len(leaves))
-    survivors, count = np.empty(len(scores), np.uint16), 0
-    for window in range(len(scores)):
-        survivors[index(count)] = window
-        count += scores[window] >= f32(-1)
-    for fern in range(0, len(leaves) - 3, 4):  # a few at a time, so that their leaves stay in the cache
-        for window in survivors[:count]:
-            total = f32(0)
-            for one in range(4):
-                total += leaves[index(fern + one), np.uint16(codes[index(fern + one), window])]
-            scores[window] += total * share
-    for fern in range(len(leaves) - len(leaves) % 4, len(leaves)):
-        for window in survivors[:count]:
-            scores[window] += leaves[index(fern), np.uint16(codes[index(fern), window])] * share
+        level = np.int8(np.int16(pixels[pixel]) - 128)
+        levels[pixel], levels[index(size + pixel)] = level, min(level, np.int8(127 - MARGIN)) + np.int8(MARGIN)
+    places, tables = scratch((len(pairs), BITS, 2), np.int32), scratch(leaves.size, np.uint8)
+    for item in range(len(pairs) * BITS):
+        first, second = places_compared(pairs, item // BITS, item % BITS, tile.shape[1], tile.shape[2])
+        flat(places)[2 * item], flat(places)[2 * item + 1] = first, size + second
+    for leaf in range(0, leaves.size, LANES):
+        store(tables, leaf, load(leaves, leaf) * f32(255) + f32(0.5))
+    for window in range(0, len(scores), BLOCK):
+        if greatest(load(scores, window, BLOCK)) < f32(REJECTED / 2):
+            continue
+        sums = splat(np.uint16(0), BLOCK)
+        for fern in range(len(pairs)):
+            own, at, last = places[fern], fern << BITS, splat(np.uint8(0), BLOCK)
+            for bit in range(2, BITS):
+                last = last | where(_brighter(levels, own, bit, window), splat(np.uint8(1 << BITS - 1 - bit), BLOCK), 0)
+            upper, odd = _brighter(levels, own, 0, window), _brighter(levels, own, 1, window)
+            low = where(odd, shuffle(load(tables, at + 16, 16), last), shuffle(load(tables, at, 16), last))
+            high = where(odd, shuffle(load(tables, at + 48, 16), last), shuffle(load(tables, at + 32, 16), last))
+            sums = sums + where(upper, high, low).astype(np.uint16)
+        store(scores, window, load(scores, window, BLOCK) + sums.astype(np.float32) * (f32(1 / 255) / f32(len(pairs))))
 
 
 @kernel

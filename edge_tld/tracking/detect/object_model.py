@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Bytes, Bytes2, Floats, Floats2, f32, helper, kernel
+from edge_tld.tracking.kernel import Bytes, Bytes2, Floats, Floats2, f32, helper, kernel, scratch
 from edge_tld.tracking.snapshot import VIEW_SHAPE
 
 ADDED, _MATCHED = range(2)
@@ -120,7 +120,7 @@ def nearest(
     vectors: Bytes2, stamps: Floats2, split: int, clock: Floats, settle_seconds: float, vector: Bytes
 ) -> tuple[float, float, float, int]:
     """A `Match` by mean absolute differences."""
-    distances = np.empty(len(vectors), np.float32)
+    distances = scratch(len(vectors), np.float32)
     for slot in range(len(vectors)):
         if stamps[ADDED, slot] != EMPTY:
             distance = np.int32(0)

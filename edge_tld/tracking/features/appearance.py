@@ -5,11 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from edge_tld.tracking.box import Pose
-from edge_tld.tracking.features.hog import describe_gradients, hog_patch
+from edge_tld.tracking.features.gather import Source
+from edge_tld.tracking.features.hog import CELL, describe_gradients, sample_cells
 from edge_tld.tracking.features.lbp import PATTERNS, REGIONS, count_patterns, label_patterns
 from edge_tld.tracking.features.picture import Picture
-from edge_tld.tracking.features.planes import centre, halve, mean_of
-from edge_tld.tracking.kernel import Bytes, Bytes3, Floats2, Floats3, f32, helper, index, kernel
+from edge_tld.tracking.features.planes import centre, halve
+from edge_tld.tracking.features.sampling import sample_colour
+from edge_tld.tracking.kernel import Bytes, Bytes3, Floats2, Floats3, f32, helper, kernel, scratch
+from edge_tld.tracking.lanes import LANES, Lanes, load, maximum, minimum, root, store
 
 CELLS = 8
 CHANNELS = 8
@@ -23,16 +26,9 @@ FALLOFF = 0.77  # of a cell's weight, toward the corners
 class Appearance:
     size = -(-((CHANNELS + 3) * CELLS**2 + REGIONS * PATTERNS) // 64) * 64  # whole cache lines
 
-    def __init__(self) -> None:
-        self._gradients = np.zeros((CHANNELS, CELLS, CELLS), np.float32)
-        self._emphasis = np.stack([_emphasis(CELLS / 2 - 1), _emphasis(CELLS / 2 - 0.5)])
-
     def describe(self, picture: Picture, pose: Pose) -> np.ndarray:
-        area, vector = pose.scaled(CONTEXT), np.zeros(self.size, np.uint8)
-        patch, colours = hog_patch(picture, area, CELLS, CELLS), picture.colours(area, 2 * CELLS, 2 * CELLS)
-        describe_gradients(patch, self._gradients)
-        patterns = count_patterns(label_patterns(patch, LBP_MARGIN))
-        pack_appearance(self._gradients, colours, patterns, self._emphasis, vector)
+        vector = np.zeros(self.size, np.uint8)
+        describe_appearance(picture, pose, vector)
         return vector
 
 
@@ -42,27 +38,41 @@ def _emphasis(middle: float) -> np.ndarray:
     return np.exp(-FALLOFF * np.add.outer(reach, reach)).astype(np.float32).ravel()
 
 
+EMPHASIS = np.stack([_emphasis(CELLS / 2 - 1), _emphasis(CELLS / 2 - 0.5)])  # for gradients, and for colours
+
+
 @helper
-def _byte(value: float) -> np.uint8:
-    return np.uint8(np.int32(min(max(value + f32(128.5), f32(0)), f32(255))))
+def _bytes(values: Lanes) -> Lanes:
+    return minimum(maximum(values + f32(128.5), f32(0)), f32(255))
 
 
 @kernel
-def pack_appearance(gradients: Floats3, colours: Bytes3, patterns: Floats2, emphasis: Floats2, vector: Bytes) -> None:
-    count = emphasis.shape[1]
-    cells = gradients.reshape(-1, count)
-    for channel in range(len(cells)):
-        for cell in range(count):
-            vector[index(channel * count + cell)] = _byte(cells[channel, cell] * emphasis[0, cell] * SCALES[0])
-    thumbnail = np.empty((3, count), np.float32)
-    halve(colours.reshape(-1), CELLS, thumbnail.reshape(-1))
-    exposure = f32(150) / (mean_of(thumbnail[0]) + f32(30))  # chroma grows with the light that falls on a surface
-    spread = np.sqrt(centre(thumbnail[0])) + f32(3)
-    for plane in range(3):
-        zero, scale = (f32(0), SCALES[1] / spread) if plane == 0 else (f32(128), SCALES[2] * exposure)
-        for cell in range(count):
-            value = (thumbnail[plane, cell] - zero) * scale * emphasis[1, cell]
-            vector[index((len(cells) + plane) * count + cell)] = _byte(value)
-    counts = patterns.reshape(-1)
-    for label in range(len(counts)):
-        vector[index((len(cells) + 3) * count + label)] = _byte(np.sqrt(counts[label]) * SCALES[3])
+def pack_appearance(gradients: Floats3, colours: Bytes3, patterns: Floats2, vector: Bytes) -> None:
+    count, thumbnail = CELLS**2, scratch((3, CELLS**2), np.float32)
+    for at in range(0, gradients.size, LANES):
+        store(vector, at, _bytes(load(gradients, at) * load(EMPHASIS, at % count) * SCALES[0]))
+    halve(colours, CELLS, thumbnail)
+    mean, variance = centre(thumbnail[0])
+    exposure = f32(150) / (mean + f32(30))  # chroma grows with the light that falls on a surface
+    contrast = SCALES[1] / (np.sqrt(variance) + f32(3))
+    for at in range(0, thumbnail.size, LANES):
+        zero, scale = (f32(0), contrast) if at < count else (f32(128), SCALES[2] * exposure)
+        values = (load(thumbnail, at) - zero) * scale * load(EMPHASIS, count + at % count)
+        store(vector, gradients.size + at, _bytes(values))
+    for wanted in range(0, patterns.size, LANES):
+        at = min(wanted, patterns.size - LANES)
+        store(vector, gradients.size + thumbnail.size + at, _bytes(root(load(patterns, at)) * SCALES[3]))
+
+
+@kernel
+def describe_appearance(source: Source, pose: Pose, vector: Bytes) -> None:
+    area, side = Pose(pose.x, pose.y, pose.w * f32(CONTEXT), pose.h * f32(CONTEXT), pose.angle), CELL * CELLS
+    patch, labels = scratch((side + 2, side + 2), np.float32), scratch((side, side), np.uint8)
+    gradients, patterns = scratch((CHANNELS, CELLS, CELLS), np.float32), scratch((REGIONS, PATTERNS), np.float32)
+    colours = scratch((3, 2 * CELLS, 2 * CELLS), np.uint8)
+    sample_cells(source, area, patch)
+    sample_colour(source, area, colours)
+    describe_gradients(patch, gradients)
+    label_patterns(patch, LBP_MARGIN, labels)
+    count_patterns(labels, patterns)
+    pack_appearance(gradients, colours, patterns, vector)

@@ -7,9 +7,10 @@ import itertools
 import numpy as np
 
 from edge_tld.tracking.box import Pose
+from edge_tld.tracking.features.gather import BLUE, BRIGHTNESS, DIFFERENCES, FRAME, GREY, RED
 from edge_tld.tracking.features.picture import UNCHANGED, Picture
-from edge_tld.tracking.features.sampling import BLUE, BRIGHTNESS, DIFFERENCES, FRAME, GREY, RED
-from edge_tld.tracking.kernel import Floats2, Floats3, f32, kernel
+from edge_tld.tracking.kernel import Floats2, Floats3, f32, helper, kernel
+from edge_tld.tracking.lanes import LANES, Lanes, load, maximum, minimum, ramp, splat, store, total, where
 
 SIDE = 64  # pixels of the frame that are watched, around a box that stays in one place
 LARGEST_TARGET = 150.0  # pixels; thin marks hardly show on a larger one
@@ -76,31 +77,32 @@ def _stand_ins(marked: np.ndarray, watched: Pose) -> np.ndarray:
     return np.array([columns + left, rows + top, columns + across[nearest] + left, rows + down[nearest] + top])
 
 
+@helper
+def _change(pixels: np.ndarray, last: np.ndarray, at: int) -> Lanes:
+    now, before = load(pixels, at), load(last, at)
+    return maximum(now - before, before - now)
+
+
+@helper
+def _either_side(pixels: np.ndarray, last: np.ndarray, at: int, step: int) -> tuple[Lanes, Lanes]:
+    """How far pixels stand out from the scene on both sides of them, and how much both sides have changed."""
+    level, one, other = load(pixels, at), load(pixels, at - step), load(pixels, at + step)
+    thin = maximum(level - maximum(one, other), minimum(one, other) - level)
+    return thin, minimum(_change(pixels, last, at - step), _change(pixels, last, at + step))
+
+
 @kernel
 def find_marks(pixels: Floats2, last: Floats2, first: bool, evidence: Floats3) -> int:
     """Add to the first plane of the evidence, set the second to one on the marks that it proves, and count them."""
-    count = 0
-    for row in range(REACH, SIDE - REACH):
-        for inner in range(SIDE - 2 * REACH):
-            column, far = inner + REACH, inner + 2 * REACH
-            level, own = pixels[row, column], abs(pixels[row, column] - last[row, column])
-            left, right = level - pixels[row, inner], level - pixels[row, far]
-            above, below = level - pixels[row - REACH, column], level - pixels[row + REACH, column]
-            thin = max(max(min(left, right), min(-left, -right)), max(min(above, below), min(-above, -below)))
-            beside = max(
-                min(abs(pixels[row, inner] - last[row, inner]), abs(pixels[row, far] - last[row, far])),
-                min(
-                    abs(pixels[row - REACH, column] - last[row - REACH, column]),
-                    abs(pixels[row + REACH, column] - last[row + REACH, column]),
-                ),
-            )
-            total = (
-                evidence[0, row, column]
-                + (min(beside, f32(MOST)) if thin > f32(CONTRAST) else f32(-1))
-                - f32(STILLER) * own
-            )
-            total = f32(0) if first or own > f32(CHANGED) else min(max(total, f32(0)), f32(3 * PROOF))
-            proven = total > f32(PROOF) and not first
-            evidence[0, row, column], evidence[1, row, column] = total, f32(proven)
-            count += proven
-    return count
+    counts, most = splat(f32(0)), f32(0 if first else 3 * PROOF)
+    for at in range(REACH * SIDE, (SIDE - REACH) * SIDE, LANES):
+        across, down = _either_side(pixels, last, at, REACH), _either_side(pixels, last, at, REACH * SIDE)
+        own, beside = _change(pixels, last, at), minimum(maximum(across[1], down[1]), f32(MOST))
+        proof = load(evidence, at) + where(maximum(across[0], down[0]) > CONTRAST, beside, f32(-1)) - STILLER * own
+        column = ramp() + f32(at % SIDE)
+        void = (own > CHANGED) | (column < REACH) | (column >= SIDE - REACH)
+        proof = where(void, f32(0), minimum(maximum(proof, f32(0)), most))
+        proven = where(proof > PROOF, splat(f32(1)), f32(0))
+        store(evidence, at, proof), store(evidence, SIDE * SIDE + at, proven)
+        counts = counts + proven
+    return int(total(counts))

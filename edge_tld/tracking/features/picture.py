@@ -3,24 +3,13 @@
 from __future__ import annotations
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from edge_tld.tracking.box import Pose
-from edge_tld.tracking.features.sampling import (
-    DIFFERENCES,
-    FRAME,
-    GREY,
-    MIXED_PRIMARIES,
-    PRIMARIES,
-    SIXTEEN_BITS,
-    round_to_bytes,
-    sample_colour,
-    sample_grey,
-    sample_turned_grey,
-)
+from edge_tld.tracking.features.gather import DIFFERENCES, FRAME, GREY, MIXED_PRIMARIES, PRIMARIES, SIXTEEN_BITS, Source
+from edge_tld.tracking.features.sampling import sample_colour, sample_grey, sample_view
 from edge_tld.tracking.frame import Frame, PixelFormat
 from edge_tld.tracking.snapshot import VIEW, VIEW_SHAPE
 
@@ -28,22 +17,22 @@ UNCHANGED = np.eye(3, 4, dtype=np.float32)  # a tone
 IN_VIEW = Pose(VIEW / 2, VIEW / 2, VIEW / 2, VIEW / 2)  # where a view has its box
 
 
-class Picture(NamedTuple):
-    memory: np.ndarray
-    layout: np.ndarray
-    tone: np.ndarray
-    width: int
-    height: int
+class Picture(Source):
+    __slots__ = ()
 
     @classmethod
     def of(cls, frame: Frame, mixed: bool = False, tone: np.ndarray = UNCHANGED) -> Picture:
         array = frame.array
-        # In I420 two chroma rows share an array row, which no stride can describe. Column offsets have 32 bits.
-        if not array.flags.c_contiguous and (frame.format == "i420" or abs(array.strides[1]) * array.shape[1] >> 31):
-            array = np.ascontiguousarray(array)
-        memory, origin = (np.frombuffer(array, np.uint8), 0) if array.flags.c_contiguous else _span(array)
+        if array.flags.c_contiguous:
+            memory, origin = array.ravel() if array.itemsize == 1 else np.frombuffer(array, np.uint8), 0
+        else:
+            memory, origin = _span(array)
+            # In I420 two chroma rows share an array row, which no stride can describe. Offsets have 32 bits, and a row
+            # must be as long as a shuffle.
+            if frame.format == "i420" or len(memory) >> 30 or not array.strides[1]:
+                return cls.of(Frame(np.ascontiguousarray(array), frame.format, frame.size), mixed, tone)
         layout = _layout(frame.format, frame.size, array.strides, origin, mixed, array.itemsize)
-        return cls(memory, layout, tone, *frame.size)
+        return tuple.__new__(cls, (memory, layout, tone, *frame.size))
 
     @classmethod
     def of_view(cls, view: np.ndarray) -> Picture:
@@ -70,29 +59,19 @@ class Picture(NamedTuple):
     def grey(self, pose: Pose, rows: int, columns: int) -> np.ndarray:
         """The pose's brightness, as floats from 0 to 255."""
         patch = np.empty((rows, columns), np.float32)
-        x, y, w, h, angle = pose
-        if angle:
-            sample_turned_grey(self.memory, self.layout, self.tone, x, y, w, h, angle, patch)
-        else:
-            sample_grey(self.memory, self.layout, self.tone, x, y, w, h, patch)
+        sample_grey(self, pose, patch)
         return patch
 
     def colours(self, pose: Pose, rows: int, columns: int) -> np.ndarray:
         """The pose's planes of Y, Cb and Cr, as bytes."""
         patch = np.empty((3, rows, columns), np.uint8)
-        sample_colour(self.memory, self.layout, self.tone, *pose, patch)
+        sample_colour(self, pose, patch)
         return patch
 
     def view(self, pose: Pose) -> np.ndarray:
         """A small I420 picture two boxes across. The networks look at views, and a saved target is made of them."""
-        area, view, source = pose.scaled(2), np.empty(VIEW_SHAPE, np.uint8), self
-        if self.layout.item(FRAME, 2) >= PRIMARIES:
-            layout, tone = self.layout.copy(), self.tone * np.float32(219 / 255)
-            layout[FRAME, 2] = MIXED_PRIMARIES
-            tone[0, 3] = 16 * self.tone.item(0) + self.tone.item(3)
-            source = Picture(self.memory, layout, tone, self.width, self.height)
-        view[VIEW:] = self.colours(area, VIEW // 2, VIEW // 2)[1:].reshape(-1, VIEW)
-        round_to_bytes(source.grey(area, VIEW, VIEW), view.reshape(-1))
+        view = np.empty(VIEW_SHAPE, np.uint8)
+        sample_view(self, pose.scaled(2), view)
         return view
 
 
@@ -113,7 +92,8 @@ def _layout(
     row, column = strides[:2]
     chroma = origin + size[1] * row
     if format == "grey":
-        planes, colour = [(origin, row, column)] * 3, GREY if depth == 1 else SIXTEEN_BITS
+        planes = [(origin, row, column), *[(origin + depth - 1, row, column)] * 2]
+        colour = GREY if depth == 1 else SIXTEEN_BITS
     elif format == "i420":
         planes = [(origin, row, 1), (chroma, row // 2, 1), (chroma + size[1] * row // 4, row // 2, 1)]
         colour = DIFFERENCES
@@ -124,4 +104,4 @@ def _layout(
         channels = (1, 0, 2) if format == "bgr" else (1, 2, 0)
         planes = [(origin + channel * strides[2], row, column) for channel in channels]
         colour = MIXED_PRIMARIES if mixed else PRIMARIES
-    return np.array([*planes, (*size, colour)], np.int64)
+    return np.array([*planes, (*size, colour)], np.int32)

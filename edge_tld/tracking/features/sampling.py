@@ -1,258 +1,237 @@
 """Resampling a pose of the picture to a fixed size. The work depends on the patch, never on the picture.
 
-A layout has (first byte, row stride, column stride) for each plane, then (width, height, kind of pixel).
-A tone is a 3 by 4 matrix that changes Y, Cb and Cr as they are read; its Y depends on Y alone.
+The picture's border is repeated beyond it. Patches are filled eight pixels at a time, row after row, so what runs over
+the end of a row is overwritten by the next.
 """
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from edge_tld.tracking.kernel import Bytes, Bytes3, Floats2, Layout, Memory, f32, helper, index, kernel, prefetch
+from edge_tld.tracking.box import Pose
+from edge_tld.tracking.features.gather import (
+    BLUE,
+    BRIGHTNESS,
+    DIFFERENCES,
+    FRAME,
+    MIXED_PRIMARIES,
+    PRIMARIES,
+    SIXTEEN_BITS,
+    SPAN,
+    Source,
+    gather,
+)
+from edge_tld.tracking.kernel import Bytes, Bytes2, Bytes3, Floats2, f32, flat, helper, index, kernel, scratch, shaped
+from edge_tld.tracking.lanes import LANES, Lanes, load, lookup, maximum, minimum, ramp, splat, store, store_within
 
-BRIGHTNESS, BLUE, RED, FRAME = range(4)  # rows of a layout; the brightness plane of a BGR or RGB picture is its green
-# Kinds of pixel. Green alone is a third of the reading, so the other primaries are mixed in only if need be.
-GREY, SIXTEEN_BITS, DIFFERENCES, PRIMARIES, MIXED_PRIMARIES = range(5)
 TALL = 900.0  # pixels; each row of the patch of a taller box reads one row of the picture and not two
 
-_LINE, _AHEAD = 64, 4  # bytes of a cache line, and rows of a patch
-_ONE = 256  # weights are fixed-point
-_TO_YCBCR = np.array([[129, 25, 66, 4096], [-74, 112, -38, 32768], [-94, -18, 112, 32768]], np.float32) / 256  # BT.601
+# For each kind of pixel: how many planes make its brightness, their weights, and the matrix to Y, Cb and Cr (BT.601).
+_PLANES = np.array([1, 2, 1, 1, 3])
+_WEIGHTS = np.array([(1, 0, 0), (1, 256, 0), (1, 0, 0), (1, 0, 0), (150 / 256, 29 / 256, 77 / 256)], np.float32)
+_COLOURLESS = [[(*weights, 0), (0, 0, 0, 128), (0, 0, 0, 128)] for weights in _WEIGHTS[:DIFFERENCES]]
+_FROM_PRIMARIES = np.array([[129, 25, 66, 4096], [-74, 112, -38, 32768], [-94, -18, 112, 32768]]) / 256
+_TO_YCBCR = np.array([*_COLOURLESS, np.eye(3, 4), _FROM_PRIMARIES, _FROM_PRIMARIES], np.float32)
 
 
 @helper
-def _inside(pixel: Any, length: int) -> Any:
-    return min(max(pixel, np.int32(0)), np.int32(length - 1))
+def _clipped(values: Lanes, highest: float) -> Lanes:
+    return minimum(maximum(values, f32(0)), f32(highest))
 
 
 @helper
-def _taps(centre: float, step: float, length: int) -> tuple[Any, Any, Any]:
+def _nearest(centres: Lanes, length: int) -> Lanes:
+    return _clipped(centres, length - 1).astype(np.int32)
+
+
+@helper
+def _taps(centres: Lanes, step: float, length: int) -> tuple[Lanes, Lanes, Lanes]:
     """Two pixels and the second's weight: interpolating when enlarging, and spread apart when shrinking."""
-    if step <= f32(2):
-        position = centre - f32(0.5)
-        first = np.int32(np.floor(position))
-        second, weight = np.int32(first + 1), np.int32((position - f32(first)) * f32(_ONE))
-    else:
+    if step > f32(2):
         reach = step * f32(0.25)
-        first, second = np.int32(np.floor(centre - reach)), np.int32(np.floor(centre + reach))
-        weight = np.int32(_ONE // 2)
-    return _inside(first, length), _inside(second, length), weight
+        return _nearest(centres - reach, length), _nearest(centres + reach, length), splat(f32(0.5))
+    positions = _clipped(centres - f32(0.5), length - 1)
+    first = positions.astype(np.int32)
+    return first, minimum(first + 1, length - 1), positions - first.astype(np.float32)
 
 
 @helper
-def _nearest(centre: float, length: int) -> Any:
-    return _inside(np.int32(centre), length)
+def _mix(corners: tuple[Lanes, Lanes, Lanes, Lanes], across: Lanes, down: Lanes) -> Lanes:
+    """Of bytes, given row by row."""
+    a, b = corners[0].astype(np.float32), corners[1].astype(np.float32)
+    c, d = corners[2].astype(np.float32), corners[3].astype(np.float32)
+    upper = a + across * (b - a)
+    return upper + down * (c + across * (d - c) - upper)
 
 
 @helper
-def _row_taps(row: int, top: float, step: float, height: int, tall: bool) -> tuple[Any, Any, Any]:
-    """Rows lie far apart in memory, so reading them is most of the cost of a large box."""
-    centre = top + (f32(row) + f32(0.5)) * step
-    upper, lower, weight = _taps(centre, step, height)
-    if tall:
-        upper = lower = _nearest(centre, height)
-    return upper, lower, weight
-
-
-@helper
-def _prefetch_row(memory: np.ndarray, start: int, first: int, last: int, count: int) -> None:
-    """No processor guesses which row comes next."""
-    for byte in range(first, last + _LINE, max(_LINE, (last - first) // count)):
-        prefetch(memory, start + byte)
-
-
-@helper
-def _brightness(memory: np.ndarray, byte: int, kind: int, to_blue: int, to_red: int) -> Any:
-    level = np.int32(memory[index(byte)])
-    if kind == SIXTEEN_BITS:
-        return np.int32(level | np.int32(memory[index(byte + 1)]) << 8)
-    if kind == MIXED_PRIMARIES:
-        blue, red = np.int32(memory[index(byte + to_blue)]), np.int32(memory[index(byte + to_red)])
-        return np.int32(150 * level + 29 * blue + 77 * red + 128 >> 8)
-    return level
-
-
-@helper
-def _toned(level: float, gain: float, offset: float) -> float:
-    return min(max(level * gain + offset, f32(0)), f32(255))
-
-
-@kernel
-def sample_grey(
-    memory: Memory, layout: Layout, tone: Floats2, x: float, y: float, w: float, h: float, patch: Floats2
-) -> None:
-    """Fill `patch` with the brightness of an upright pose, 0 to 255. The picture's border is repeated beyond it."""
-    rows, columns = patch.shape
-    origin, row_stride, column_stride = layout[BRIGHTNESS, 0], layout[BRIGHTNESS, 1], layout[BRIGHTNESS, 2]
-    height, kind, to_blue, to_red = (
-        layout[FRAME, 1],
-        layout[FRAME, 2],
-        layout[BLUE, 0] - origin,
-        layout[RED, 0] - origin,
+def _grid(middle: float, length: float, count: int, first: int) -> Lanes:
+    """The centres of eight of the `count` pixels along one side of a patch. The last is repeated beyond it."""
+    return (minimum(ramp() + f32(first), f32(count - 1)) + f32(0.5)) * (length / f32(count)) + (
+        middle - length * f32(0.5)
     )
-    step_x, step_y, left, top = w / f32(columns), h / f32(rows), x - w * f32(0.5), y - h * f32(0.5)
-    tables = np.empty((5, columns), np.int32)
-    for column in range(columns):
-        first, second, tables[2, column] = _taps(left + (f32(column) + f32(0.5)) * step_x, step_x, layout[FRAME, 0])
-        tables[0, column], tables[1, column] = first * column_stride, second * column_stride
-    held = np.empty(2, np.int64)  # an enlarged patch uses each of the picture's rows several times
-    held[0] = held[1] = fetched = -1
-    gain, offset = tone[0, 0] * f32(1 / _ONE**2), tone[0, 3]
-    for row in range(-_AHEAD, rows):
-        coming = _row_taps(min(row + _AHEAD, rows - 1), top, step_y, height, h > f32(TALL))
-        for line in (coming[0], coming[1]):
-            if line > fetched:
-                fetched = line
-                _prefetch_row(memory, origin + line * row_stride, tables[0, 0], tables[1, columns - 1], columns)
-        if row < 0:
-            continue
-        above, below, weight = _row_taps(row, top, step_y, height, h > f32(TALL))
-        upper = 1 if held[1] == above else 0
-        lower = upper if below == above else 1 - upper
-        for slot, wanted in ((upper, above), (lower, below)):
-            if held[slot] == wanted:
-                continue
-            held[slot], start, into = wanted, origin + wanted * row_stride, index(3 + slot)
-            if kind == SIXTEEN_BITS or kind == MIXED_PRIMARIES:  # noqa: SIM109
-                for column in range(columns):
-                    one = _brightness(memory, start + tables[0, column], kind, to_blue, to_red)
-                    other = _brightness(memory, start + tables[1, column], kind, to_blue, to_red)
-                    tables[into, column] = one * _ONE + (other - one) * tables[2, column]
-            else:
-                for column in range(columns):
-                    one = np.int32(memory[index(start + tables[0, column])])
-                    other = np.int32(memory[index(start + tables[1, column])])
-                    tables[into, column] = one * _ONE + (other - one) * tables[2, column]
-        upper_share, lower_share = f32(_ONE - weight), f32(weight)
-        for column in range(columns):
-            level = (
-                f32(tables[index(3 + upper), column]) * upper_share
-                + f32(tables[index(3 + lower), column]) * lower_share
-            )
-            patch[row, column] = _toned(level, gain, offset)
-
-
-@helper
-def _axes(x: float, y: float, w: float, h: float, angle: float, rows: int, columns: int) -> tuple[Any, ...]:
-    """The centre of a patch's first pixel, then the steps to its next column and to its next row."""
-    cosine, sine, step_x, step_y = np.cos(angle), np.sin(angle), w / f32(columns), h / f32(rows)
-    across, down = (step_x - w) * f32(0.5), (step_y - h) * f32(0.5)
-    first_x, first_y = x + across * cosine - down * sine, y + across * sine + down * cosine
-    return first_x, first_y, step_x * cosine, step_x * sine, -step_y * sine, step_y * cosine
 
 
 @kernel
-def sample_turned_grey(
-    memory: Memory, layout: Layout, tone: Floats2, x: float, y: float, w: float, h: float, angle: float, patch: Floats2
-) -> None:
-    """The same for any angle. It cannot reuse rows, so it is the slower."""
-    rows, columns = patch.shape
-    origin, row_stride, column_stride = layout[BRIGHTNESS, 0], layout[BRIGHTNESS, 1], layout[BRIGHTNESS, 2]
-    kind, to_blue, to_red = layout[FRAME, 2], layout[BLUE, 0] - origin, layout[RED, 0] - origin
-    first_x, first_y, across_x, across_y, down_x, down_y = _axes(x, y, w, h, angle, rows, columns)
-    step, tables = np.sqrt(w * h / f32(rows * columns)), np.empty((10, columns), np.int32)
-    width, height, gain, offset = layout[FRAME, 0], layout[FRAME, 1], tone[0, 0], tone[0, 3]
+def sample_upright(source: Source, pose: Pose, kind: int, gain: float, offset: float, patch: Floats2) -> None:
+    (rows, columns), planes = patch.shape, _PLANES[kind]
+    width = -(-columns // LANES) * SPAN  # eight pixels' left taps, then their right ones
+    wanted, rights = scratch(width, np.int32), scratch(width // 2, np.float32)
+    for column in range(0, columns, LANES):
+        left, right, weight = _taps(_grid(pose.x, pose.w, columns, column), pose.w / f32(columns), source.width)
+        store(wanted, 2 * column, left), store(wanted, 2 * column + LANES, right), store(rights, column, weight)
+    pairs, downs = scratch((2, rows + LANES), np.int32), scratch(rows + LANES, np.float32)
+    for row in range(0, rows, LANES):
+        centres = _grid(pose.y, pose.h, rows, row)
+        upper, lower, weight = _taps(centres, pose.h / f32(rows), source.height)
+        if pose.h > f32(TALL):  # rows lie far apart in memory, so reading them is most of the cost of a large box
+            upper = lower = _nearest(centres, source.height)
+        store(pairs, row, upper), store(pairs, rows + LANES + row, lower), store(downs, row, weight)
+    lines, count = scratch(2 * rows, np.int32), 0  # an enlarged patch uses each of the picture's rows several times
+    for tap in range(2 * rows):
+        line = pairs[tap & 1, tap >> 1]
+        if count == 0 or line > lines[count - 1]:
+            lines[count], count = line, count + 1
+        pairs[tap & 1, tap >> 1] = count - 1 - (line < lines[count - 1])
+    pixels = scratch((planes, count, width), np.uint8)
+    gather(source, BRIGHTNESS, shaped(lines, (count,)), wanted, pixels)
+    sums = scratch(width // 2, np.float32)
     for row in range(rows):
-        start_x, start_y = first_x + f32(row) * down_x, first_y + f32(row) * down_y
-        for column in range(columns):
-            tables[0, column], tables[1, column], tables[2, column] = _taps(
-                start_x + f32(column) * across_x, step, width
-            )
-        for column in range(columns):
-            tables[3, column], tables[4, column], tables[5, column] = _taps(
-                start_y + f32(column) * across_y, step, height
-            )
-        for corner in range(4):
-            across, down, into = index(corner % 2), index(3 + corner // 2), index(6 + corner)
-            if kind == SIXTEEN_BITS or kind == MIXED_PRIMARIES:  # noqa: SIM109
-                for column in range(columns):
-                    byte = origin + tables[across, column] * column_stride + tables[down, column] * row_stride
-                    tables[into, column] = _brightness(memory, byte, kind, to_blue, to_red)
-            else:
-                for column in range(columns):
-                    byte = origin + tables[across, column] * column_stride + tables[down, column] * row_stride
-                    tables[into, column] = memory[index(byte)]
-        for column in range(columns):
-            right, lower = f32(tables[2, column]) * f32(1 / _ONE), f32(tables[5, column]) * f32(1 / _ONE)
-            above = f32(tables[6, column]) + right * (f32(tables[7, column]) - f32(tables[6, column]))
-            below = f32(tables[8, column]) + right * (f32(tables[9, column]) - f32(tables[8, column]))
-            patch[row, column] = _toned(above + lower * (below - above), gain, offset)
+        for plane in range(planes):
+            above, below = (plane * count + pairs[0, row]) * width, (plane * count + pairs[1, row]) * width
+            weight_of_plane, down = gain * _WEIGHTS[kind, plane], splat(downs[row])
+            for column in range(0, columns, LANES):
+                top, bottom = above + 2 * column, below + 2 * column
+                corners = (
+                    load(pixels, top),
+                    load(pixels, top + LANES),
+                    load(pixels, bottom),
+                    load(pixels, bottom + LANES),
+                )
+                levels = load(sums, column) if plane else splat(offset)
+                levels = levels + weight_of_plane * _mix(corners, load(rights, column), down)
+                if plane < planes - 1:
+                    store(sums, column, levels)
+                else:
+                    store_within(patch, row * columns + column, _clipped(levels, 255))
+
+
+@helper
+def _turned_centres(pose: Pose, turn: tuple[float, float], shape: tuple[int, int], row: int, column: int) -> Lanes:
+    cosine, sine = turn
+    across, down = _grid(f32(0), pose.w, shape[1], column), ((f32(row) + f32(0.5)) / f32(shape[0]) - f32(0.5)) * pose.h
+    return across * cosine + (pose.x - down * sine), across * sine + (pose.y + down * cosine)
+
+
+@kernel
+def sample_turned(source: Source, pose: Pose, kind: int, gain: float, offset: float, patch: Floats2) -> None:
+    """Its pixels share no rows or columns, so it is much the slower."""
+    (rows, columns), memory, layout = patch.shape, source.memory, source.layout
+    turn, step = (np.cos(pose.angle), np.sin(pose.angle)), np.sqrt(pose.w * pose.h / f32(patch.size))
+    row_stride, column_stride = layout[BRIGHTNESS, 1], layout[BRIGHTNESS, 2]
+    for row in range(rows):
+        for column in range(0, columns, LANES):
+            xs, ys = _turned_centres(pose, turn, patch.shape, row, column)
+            (left, right, across), (top, bottom, down) = _taps(xs, step, source.width), _taps(ys, step, source.height)
+            left, right, levels = left * column_stride, right * column_stride, splat(offset)
+            for plane in range(_PLANES[kind]):
+                above, below = top * row_stride + layout[plane, 0], bottom * row_stride + layout[plane, 0]
+                upper = lookup(memory, above + left), lookup(memory, above + right)
+                corners = upper[0], upper[1], lookup(memory, below + left), lookup(memory, below + right)
+                levels = levels + gain * _WEIGHTS[kind, plane] * _mix(corners, across, down)
+            store_within(patch, row * columns + column, _clipped(levels, 255))
+
+
+@helper
+def _sample(source: Source, pose: Pose, kind: int, gain: float, offset: float, patch: np.ndarray) -> None:
+    if pose.angle:
+        sample_turned(source, pose, kind, gain, offset, patch)
+    else:
+        sample_upright(source, pose, kind, gain, offset, patch)
+
+
+@kernel
+def sample_grey(source: Source, pose: Pose, patch: Floats2) -> None:
+    """Fill `patch` with a pose's brightness, 0 to 255."""
+    _sample(source, pose, source.layout[FRAME, 2], source.tone[0, 0], source.tone[0, 3], patch)
 
 
 @kernel
 def round_to_bytes(values: Floats2, vector: Bytes) -> None:
     """The values must lie from 0 to 255."""
-    flat = values.reshape(-1)
-    for item in range(len(flat)):
-        vector[item] = np.int32(flat[item] + f32(0.5))
-
-
-@helper
-def _apply(matrix: np.ndarray, ys: np.ndarray, cbs: np.ndarray, crs: np.ndarray) -> None:
-    a, b, c, d = matrix[0, 0], matrix[0, 1], matrix[0, 2], matrix[0, 3] + f32(0.5)
-    e, f, g, h = matrix[1, 0], matrix[1, 1], matrix[1, 2], matrix[1, 3] + f32(0.5)
-    i, j, k, m = matrix[2, 0], matrix[2, 1], matrix[2, 2], matrix[2, 3] + f32(0.5)
-    for pixel in range(len(ys)):
-        first, second, third = f32(ys[pixel]), f32(cbs[pixel]), f32(crs[pixel])
-        ys[pixel] = np.int32(_toned(first, a, b * second + c * third + d))
-        cbs[pixel] = np.int32(_toned(first, e, f * second + g * third + h))
-        crs[pixel] = np.int32(_toned(first, i, j * second + k * third + m))
+    items = flat(values)
+    for item in range(len(items)):
+        vector[item] = np.int32(items[item] + f32(0.5))
 
 
 @kernel
-def sample_colour(
-    memory: Memory, layout: Layout, tone: Floats2, x: float, y: float, w: float, h: float, angle: float, patch: Bytes3
-) -> None:
+def sample_readings(source: Source, pose: Pose, rows: int, columns: int, readings: Bytes3) -> None:
+    """The nearest pixel's byte in each plane. The rows of `readings` are padded to sixteens."""
+    (planes, _, width), layout = readings.shape, source.layout
+    halved = layout[FRAME, 2] == DIFFERENCES
+    if pose.angle:
+        turn = np.cos(pose.angle), np.sin(pose.angle)
+        for row in range(rows):
+            for column in range(0, columns, LANES):
+                xs, ys = _turned_centres(pose, turn, (rows, columns), row, column)
+                across, down = _nearest(xs, source.width), _nearest(ys, source.height)
+                for plane in range(planes):
+                    shift = np.int32(halved and plane != BRIGHTNESS)
+                    places = (
+                        (down >> shift) * layout[plane, 1] + (across >> shift) * layout[plane, 2] + layout[plane, 0]
+                    )
+                    store(readings, (plane * rows + row) * width + column, lookup(source.memory, places))
+        return
+    wanted, lines = scratch(width, np.int32), scratch(rows, np.int32)
+    for column in range(0, width, LANES):
+        store(wanted, column, _nearest(_grid(pose.x, pose.w, columns, column), source.width))
+    for row in range(0, rows, LANES):
+        store_within(lines, row, _nearest(_grid(pose.y, pose.h, rows, row), source.height))
+    gather(source, BRIGHTNESS, lines, wanted, shaped(readings, (1 if halved else planes, rows, width)))
+    if halved:
+        gather(source, BLUE, lines, wanted, readings[BLUE:])
+
+
+@kernel
+def sample_colour(source: Source, pose: Pose, patch: Bytes3) -> None:
     """Fill `patch` with a pose's Y, Cb and Cr planes from the nearest pixels, in a camera's limited range."""
-    _, rows, columns = patch.shape
-    width, height, kind = layout[FRAME, 0], layout[FRAME, 1], layout[FRAME, 2]
-    halved, gain, offset = 1 if kind == DIFFERENCES else 0, tone[0, 0], tone[0, 3]
-    bright, blue, red = layout[BRIGHTNESS, 0], layout[BLUE, 0], layout[RED, 0]
-    row_stride, column_stride = layout[BRIGHTNESS, 1], layout[BRIGHTNESS, 2]
-    chroma_row_stride, chroma_column_stride = layout[BLUE, 1], layout[BLUE, 2]
-    first_x, first_y, across_x, across_y, down_x, down_y = _axes(x, y, w, h, angle, rows, columns)
-    fulls, halves, planes = np.empty(columns, np.int64), np.empty(columns, np.int64), patch.reshape(3, -1)
-    ys, cbs, crs = planes[0], planes[1], planes[2]
-    for row in range(rows):
-        if row == 0 or angle != 0:
-            start_x, start_y, turned = first_x + f32(row) * down_x, first_y + f32(row) * down_y, angle != 0
-            for column in range(columns):
-                across = _nearest(start_x + f32(column) * across_x, width)
-                down = _nearest(start_y + f32(column) * across_y, height) if turned else 0
-                fulls[column] = across * column_stride + down * row_stride
-                halves[column] = (across >> halved) * chroma_column_stride + (down >> halved) * chroma_row_stride
-        line = 0
-        if angle == 0:
-            coming = _nearest(first_y + f32(row + 2) * down_y, height)
-            _prefetch_row(memory, bright + coming * row_stride, fulls[0], fulls[columns - 1], columns)
-            for plane in (blue, red):
-                if halved:
-                    start = plane + (coming >> 1) * chroma_row_stride
-                    _prefetch_row(memory, start, halves[0], halves[columns - 1], columns)
-            line = _nearest(first_y + f32(row) * down_y, height)
-        full, half, first = bright + line * row_stride, (line >> halved) * chroma_row_stride, row * columns
-        if kind <= SIXTEEN_BITS:
-            for column in range(columns):
-                level = f32(_brightness(memory, full + fulls[column], kind, 0, 0))
-                ys[index(first + column)] = np.int32(_toned(level, gain, offset))
-        else:
-            for column in range(columns):
-                at, other = index(first + column), half + halves[column]
-                ys[at], cbs[at], crs[at] = (
-                    memory[index(full + fulls[column])],
-                    memory[index(blue + other)],
-                    memory[index(red + other)],
-                )
-    if kind <= SIXTEEN_BITS:
-        for pixel in range(len(cbs)):
-            cbs[pixel] = crs[pixel] = 128
-    elif kind != DIFFERENCES or gain != 1 or offset != 0 or tone[1, 3] != 0 or tone[2, 3] != 0:
-        matrix = np.empty((3, 4), np.float32)
-        for plane in range(3):
-            for term in range(4):
-                matrix[plane, term] = tone[plane, term] if term == 3 or halved else f32(0)
-                for source in range(0 if halved else 3):
-                    matrix[plane, term] += tone[plane, source] * _TO_YCBCR[source, term]
-        _apply(matrix, ys, cbs, crs)
+    (_, rows, columns), kind, tone = patch.shape, source.layout[FRAME, 2], source.tone
+    planes, width = 3 if kind > SIXTEEN_BITS else _PLANES[kind], -(-columns // SPAN) * SPAN
+    readings = scratch((planes, rows, width), np.uint8)
+    sample_readings(source, pose, rows, columns, readings)
+    as_read = kind == DIFFERENCES and tone[0, 0] == 1 and tone[0, 3] == 0 and tone[1, 3] == 0 and tone[2, 3] == 0
+    second, third = min(1, planes - 1) * rows * width, (planes - 1) * rows * width
+    for plane in range(3):
+        if as_read:
+            for row in range(rows):
+                for column in range(0, columns, SPAN):
+                    values = load(readings, (plane * rows + row) * width + column, SPAN)
+                    store_within(patch, (plane * rows + row) * columns + column, values)
+            continue
+        a = b = c = f32(0)
+        d = f32(0.5) + (f32(0) if plane and kind <= SIXTEEN_BITS else tone[plane, 3])
+        for term in range(3):
+            share = f32(term == plane) if plane and kind <= SIXTEEN_BITS else tone[plane, term]  # grey stays grey
+            a, b = a + share * _TO_YCBCR[kind, term, 0], b + share * _TO_YCBCR[kind, term, 1]
+            c, d = c + share * _TO_YCBCR[kind, term, 2], d + share * _TO_YCBCR[kind, term, 3]
+        for row in range(rows):
+            for column in range(0, columns, LANES):
+                at = row * width + column
+                levels = d + a * load(readings, at).astype(np.float32)
+                levels = levels + b * load(readings, second + at).astype(np.float32)
+                levels = levels + c * load(readings, third + at).astype(np.float32)
+                store_within(patch, (plane * rows + row) * columns + column, _clipped(levels, 255))
+
+
+@kernel
+def sample_view(source: Source, pose: Pose, view: Bytes2) -> None:
+    """Fill a square I420 picture."""
+    side, kind, gain, offset = view.shape[1], source.layout[FRAME, 2], source.tone[0, 0], source.tone[0, 3]
+    if kind >= PRIMARIES:
+        kind, gain, offset = MIXED_PRIMARIES, gain * f32(219 / 255), offset + f32(16) * gain
+    grey, colours, pixels = scratch((side, side), np.float32), scratch((3, side // 2, side // 2), np.uint8), flat(view)
+    _sample(source, pose, kind, gain, offset, grey)
+    round_to_bytes(grey, pixels)
+    sample_colour(source, pose, colours)
+    for pixel in range(grey.size // 2):
+        pixels[index(grey.size + pixel)] = flat(colours)[index(grey.size // 4 + pixel)]

@@ -9,9 +9,10 @@ import numpy as np
 
 from edge_tld.tracking.algebra import solve
 from edge_tld.tracking.box import Pose
-from edge_tld.tracking.features.hog import describe_gradients, hog_patch
+from edge_tld.tracking.features.hog import describe_cells
 from edge_tld.tracking.features.picture import Picture
-from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, index, kernel
+from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, flat, helper, kernel, scratch
+from edge_tld.tracking.lanes import LANES, Lanes, load, splat, store, total
 from edge_tld.tracking.parameters import AlignmentParameters
 
 CHANNELS = 8
@@ -54,14 +55,14 @@ class TemplateAligner:
 
     def learn(self, alignment: Alignment, seconds: float) -> None:
         rate = -math.expm1(-seconds / self._parameters.memory_seconds)
-        blend(alignment.features.reshape(-1), rate, self._template.reshape(-1))
+        blend(alignment.features.ravel(), rate, self._template.ravel())
 
     def memory(self) -> dict[str, np.ndarray]:
         return {"template": self._template}
 
     def _describe(self, picture: Picture, pose: Pose) -> np.ndarray:
-        features, cells = np.empty_like(self._template), self._parameters.cells
-        describe_gradients(hog_patch(picture, pose.scaled(CONTEXT), cells, cells), features)
+        features = np.empty(self._template.shape, np.float32)
+        describe_cells(picture, pose.scaled(CONTEXT), features)
         return features
 
 
@@ -69,6 +70,16 @@ class TemplateAligner:
 def blend(new: Floats, rate: float, average: Floats) -> None:
     for item in range(len(new)):
         average[item] += rate * (new[item] - average[item])
+
+
+@helper
+def _slope(template: np.ndarray, features: np.ndarray, at: int, step: int) -> Lanes:
+    """Of the mean of the two."""
+    after, before = (
+        load(template, at + step) + load(features, at + step),
+        load(template, at - step) + load(features, at - step),
+    )
+    return (after - before) * f32(0.25)
 
 
 @kernel
@@ -80,51 +91,41 @@ def align(
 
     `grid` holds each cell's weight, and its column and row counted from the middle.
     """
-    channels, rows, columns = template.shape
-    count = (rows - 2) * columns
-    old, new = template.reshape(channels, -1), features.reshape(channels, -1)
-    both = np.empty(rows * columns, np.float32)
-    sums = np.zeros((6, count), np.float32)
-    for channel in range(channels):
-        for cell in range(len(both)):
-            both[cell] = (old[channel, cell] + new[channel, cell]) * f32(0.25)
-        for cell in range(count):
-            here = index(cell + columns)
-            dx, dy = both[here + index(1)] - both[here - index(1)], both[here + index(columns)] - both[cell]
-            error = old[channel, here] - new[channel, here]
-            sums[0, cell] += dx * dx
-            sums[1, cell] += dx * dy
-            sums[2, cell] += dy * dy
-            sums[3, cell] += dx * error
-            sums[4, cell] += dy * error
-            sums[5, cell] += error * error
-    moves = np.zeros((2, _UNKNOWNS, count), np.float32)  # how far each unknown moves each cell, across and down
-    weight = inliers = f32(0)
-    for cell in range(count):
-        here = index(cell + columns)
-        sums[5, cell] = grid[0, here] / (sums[5, cell] + f32(OUTLIER))
-        weight, inliers = weight + grid[0, here], inliers + sums[5, cell] * f32(OUTLIER)
-    for cell in range(count):
-        across, down = grid[1, index(cell + columns)], grid[2, index(cell + columns)]
-        moves[0, 0, cell] = moves[1, 1, cell] = f32(1)
-        moves[0, 2, cell], moves[0, 3, cell], moves[0, 4, cell] = across, across, -down / aspect
-        moves[1, 2, cell], moves[1, 3, cell], moves[1, 4, cell] = down, -down, across * aspect
-    system, pulls = np.empty((_UNKNOWNS, _UNKNOWNS + 1), np.float32), np.empty((2, count), np.float32)
-    for first in range(_UNKNOWNS):
-        total = f32(0)
-        for cell in range(count):
-            dx, dy = sums[5, cell] * moves[0, first, cell], sums[5, cell] * moves[1, first, cell]
-            pulls[0, cell], pulls[1, cell] = (
-                dx * sums[0, cell] + dy * sums[1, cell],
-                dx * sums[1, cell] + dy * sums[2, cell],
-            )
-            total += dx * sums[3, cell] + dy * sums[4, cell]
-        system[first, _UNKNOWNS] = total
-        for second in range(first, _UNKNOWNS):
-            total = f32(0)
-            for cell in range(count):
-                total += pulls[0, cell] * moves[0, second, cell] + pulls[1, cell] * moves[1, second, cell]
-            system[first, second] = system[second, first] = total
-        system[first, first] += f32(DAMPING) * system[first, first] + f32(1e-3)
+    _, rows, columns = template.shape
+    sums = scratch((_UNKNOWNS, _UNKNOWNS + 1, LANES), np.float32)
+    weights = inliers = zero = splat(f32(0))
+    for at in range(0, sums.size, LANES):
+        store(sums, at, zero)
+    for cell in range(columns, (rows - 2) * columns, LANES):  # the grid's rim has no weight
+        xx = xy = yy = xe = ye = ee = zero
+        for at in range(cell, template.size, rows * columns):
+            dx, dy = _slope(template, features, at, 1), _slope(template, features, at, columns)
+            error = load(template, at) - load(features, at)
+            xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
+            xe, ye, ee = xe + dx * error, ye + dy * error, ee + error * error
+        focus, across, down = load(grid[0], cell), load(grid[1], cell), load(grid[2], cell)
+        weight = focus / (ee + f32(OUTLIER))
+        weights, inliers, one = weights + focus, inliers + weight * f32(OUTLIER), zero + f32(1)
+        # How far each unknown moves each cell, across and down.
+        rights = one, zero, across, across, down * (f32(-1) / aspect)
+        downs = zero, one, down, zero - down, across * aspect
+        for first in range(_UNKNOWNS):
+            dx, dy, row = weight * rights[first], weight * downs[first], sums[first]
+            pull_x, pull_y = dx * xx + dy * xy, dx * xy + dy * yy
+            for second in range(_UNKNOWNS):
+                store(row, second * LANES, load(row, second * LANES) + pull_x * rights[second] + pull_y * downs[second])
+            store(row, _UNKNOWNS * LANES, load(row, _UNKNOWNS * LANES) + dx * xe + dy * ye)
+    system = scratch((_UNKNOWNS, _UNKNOWNS + 1), np.float32)
+    for item in range(system.size):
+        flat(system)[item] = total(load(sums, item * LANES))
+    for unknown in range(_UNKNOWNS):
+        system[unknown, unknown] += f32(DAMPING) * system[unknown, unknown] + f32(1e-3)
     solve(system)
-    return system[0, -1], system[1, -1], system[2, -1], system[3, -1], system[4, -1], f32(1) - inliers / weight
+    return (
+        system[0, -1],
+        system[1, -1],
+        system[2, -1],
+        system[3, -1],
+        system[4, -1],
+        f32(1) - total(inliers) / total(weights),
+    )

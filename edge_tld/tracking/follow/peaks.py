@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edge_tld.tracking.kernel import Floats2, f32, helper, kernel
+from edge_tld.tracking.kernel import Floats2, f32, flat, helper, index, kernel
 
 
 @helper
@@ -19,11 +19,12 @@ def _summit(before: float, peak: float, after: float) -> float:
 def find_peak(response: Floats2) -> tuple[float, float, float]:
     """Column, row and height of the highest point of a cyclic response."""
     rows, columns = response.shape
-    flat, best = response.reshape(-1), 0
-    peak = flat[0]
-    for cell in range(len(flat)):
-        if flat[cell] > peak:
-            best, peak = cell, flat[cell]
+    cells, best = flat(response), 0
+    peak = cells[0]
+    for cell in range(len(cells)):
+        peak = max(peak, cells[cell])
+    while best < len(cells) - 1 and cells[index(best)] < peak:
+        best += 1
     row, column = best // columns, best % columns
     across = _summit(response[row, column - 1], peak, response[row, (column + 1) % columns])
     down = _summit(response[row - 1, column], peak, response[(row + 1) % rows, column])

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_tld.tracking.box import Pose
-from edge_tld.tracking.features.colour import rate_colours
-from edge_tld.tracking.features.hog import describe_gradients, hog_patch
-from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.features.colour import bin_colours, rate_colours
+from edge_tld.tracking.features.gather import Source
+from edge_tld.tracking.features.hog import describe_cells
 from edge_tld.tracking.features.planes import centre, halve
-from edge_tld.tracking.kernel import Bytes3, Floats, Floats3, f32, kernel
+from edge_tld.tracking.features.sampling import sample_colour
+from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Shorts2, f32, flat, kernel, scratch
+from edge_tld.tracking.lanes import LANES, load, store
 
 GRADIENT_CHANNELS, COLOUR_CHANNELS = 8, 4
 CHANNELS = GRADIENT_CHANNELS + COLOUR_CHANNELS
@@ -21,30 +23,41 @@ BRIGHTNESS_WEIGHT, CHROMA_WEIGHT, LIKELIHOOD_WEIGHT = 0.09, 0.15, 0.43  # beside
 class Window(NamedTuple):
     """The area's centre lies on the cell before the grid's middle. The last channel is the colours' likelihood."""
 
-    channels: np.ndarray
-    colours: np.ndarray  # two pixels to a cell
+    channels: Floats3  # tapered
+    bins: Shorts2  # of its colours, two pixels to a cell
 
-
-def describe_window(picture: Picture, area: Pose, cells: int, likelihood: np.ndarray) -> Window:
-    channels = np.empty((CHANNELS, cells, cells), np.float32)
-    describe_gradients(hog_patch(picture, area, cells, cells), channels[:GRADIENT_CHANNELS])
-    colours = picture.colours(area.adjusted(0.5 / cells, 0.5 / cells), 2 * cells, 2 * cells)
-    describe_colours(colours, likelihood, channels)
-    return Window(channels, colours)
+    @classmethod
+    def blank(cls, cells: int) -> Window:
+        return cls(np.empty((CHANNELS, cells, cells), np.float32), np.empty((2 * cells, 2 * cells), np.int16))
 
 
 @kernel
-def describe_colours(patch: Bytes3, likelihood: Floats, channels: Floats3) -> None:
-    """Fill the last channels with brightness, chroma and likelihood, about their means and at an even contrast."""
-    flat, columns = channels[-COLOUR_CHANNELS:].reshape(COLOUR_CHANNELS, -1), channels.shape[2]
-    halve(patch.reshape(-1), columns, flat[:3].reshape(-1))
-    halve(rate_colours(patch, likelihood), columns, flat[3])
-    variances = np.empty(COLOUR_CHANNELS, np.float32)
+def describe_colours(patch: Bytes3, bins: Shorts2, likelihood: Floats, channels: Floats3) -> None:
+    """Brightness, chroma and likelihood, about their means and at an even contrast."""
+    ratings, variances = scratch(bins.size, np.float32), scratch(COLOUR_CHANNELS, np.float32)
+    rate_colours(bins, likelihood, ratings)
+    halve(patch, channels.shape[2], channels[:3])
+    halve(ratings, channels.shape[2], channels[3])
     for plane in range(COLOUR_CHANNELS):
-        variances[plane] = centre(flat[plane])
+        variances[plane] = centre(flat(channels[plane]))[1]
     brightness = f32(BRIGHTNESS_WEIGHT) / (np.sqrt(variances[0]) + f32(10))
     chroma = f32(CHROMA_WEIGHT) / (np.sqrt((variances[1] + variances[2]) * f32(0.5)) + f32(3))
     for plane in range(COLOUR_CHANNELS):
-        scale = brightness if plane == 0 else chroma if plane < 3 else f32(LIKELIHOOD_WEIGHT)
-        for cell in range(flat.shape[1]):
-            flat[plane, cell] *= scale
+        scale, cells = brightness if plane == 0 else chroma if plane < 3 else f32(LIKELIHOOD_WEIGHT), channels[plane]
+        for cell in range(0, cells.size, LANES):
+            store(cells, cell, load(cells, cell) * scale)
+
+
+@kernel
+def describe_window(source: Source, area: Pose, likelihood: Floats, taper: Floats2, window: Window) -> None:
+    (channels, bins), (x, y, w, h, angle) = window, area
+    describe_cells(source, area, channels[:GRADIENT_CHANNELS])
+    across, down, cosine, sine = w / f32(len(bins)), h / f32(len(bins)), np.cos(angle), np.sin(angle)  # half a cell
+    on_cells = Pose(x + across * cosine - down * sine, y + across * sine + down * cosine, w, h, angle)
+    colours = scratch((3, len(bins), len(bins)), np.uint8)
+    sample_colour(source, on_cells, colours)
+    bin_colours(colours, bins)
+    describe_colours(colours, bins, likelihood, channels[GRADIENT_CHANNELS:])
+    for start in range(0, channels.size, taper.size):
+        for cell in range(0, taper.size, LANES):
+            store(channels, start + cell, load(channels, start + cell) * load(taper, cell))

@@ -37,7 +37,10 @@ class Head:
         self._hidden, self._last = _dense_weights(network, hidden), _dense_weights(network, last)
 
     def __call__(self, source: np.ndarray) -> list[float]:
-        return dense(dense(source.reshape(-1), *self._hidden, 0.0), *self._last, NO_FLOOR).tolist()
+        hidden, outputs = np.empty_like(self._hidden[1]), np.empty_like(self._last[1])
+        dense(source.ravel(), *self._hidden, 0.0, hidden)
+        dense(hidden, *self._last, NO_FLOOR, outputs)
+        return outputs.tolist()
 
 
 @functools.cache

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_tld.tracking.algebra import NO_FLOOR, convolve
-from edge_tld.tracking.kernel import Floats2, Floats3, Floats4, f32, kernel
-from edge_tld.tracking.lanes import LANES, add_product, load, splat, store
+from edge_tld.tracking.kernel import Floats2, Floats3, Floats4, f32, kernel, scratch
+from edge_tld.tracking.lanes import LANES, load, splat, store, total
 from edge_tld.tracking.networks.crop import normalise_view
 from edge_tld.tracking.networks.layers import Convolution, Head, weights_of
 
@@ -33,13 +33,13 @@ KEY_PLACES = np.array(
 
 
 class Features(NamedTuple):
-    cells: np.ndarray
-    keys: np.ndarray
+    cells: Floats3
+    keys: Floats3
 
 
 class Template(NamedTuple):
-    keys: np.ndarray
-    values: np.ndarray
+    keys: Floats4
+    values: Floats4
 
     @classmethod
     def blank(cls) -> Template:
@@ -77,7 +77,8 @@ class Refiner:
         return Template(keys.reshape(-1, KEY_SIZE)[KEY_CELLS].T.copy()[None, None], values[None, None])
 
     def compare(self, features: Features, template: Template) -> Refinement:
-        maps = attend(*features, *template)
+        maps = np.zeros((CELLS + 2, CELLS + 2, FEATURES + READ), np.float32)
+        attend(features, template, maps)
         for layer in self._body:
             maps = layer(maps)
         *box, same, covered = self._head(maps)
@@ -87,31 +88,27 @@ class Refiner:
 
 @kernel
 def normalise_rows(rows: Floats2) -> None:
-    for row in range(len(rows)):
-        squares = f32(1e-12)
-        for item in range(KEY_SIZE):
-            squares += rows[row, item] * rows[row, item]
-        scale = f32(1) / np.sqrt(squares)
-        for item in range(KEY_SIZE):
-            rows[row, item] *= scale
+    for start in range(0, rows.size, KEY_SIZE):
+        key = load(rows, start, KEY_SIZE)
+        store(rows, start, key * (f32(1) / np.sqrt(total(key * key) + f32(1e-12))))
 
 
 @kernel
-def attend(cells: Floats3, keys: Floats3, template_keys: Floats4, template_values: Floats4) -> np.ndarray:
-    """Each cell's features, then what it reads from the template's cells that are like it. The margin is zero."""
-    zeros = np.zeros(template_keys.shape[3], np.float32)
-    weights, read = np.empty((1, CELLS, len(zeros)), np.float32), np.empty((1, CELLS, READ), np.float32)
-    maps, flat, none = np.zeros((CELLS + 2, CELLS + 2, FEATURES + READ), np.float32), weights.reshape(-1), splat(f32(0))
+def attend(features: Features, template: Template, maps: Floats3) -> None:
+    """Inside its margin, `maps` gets each cell's features, then what it reads from the template's cells like it."""
+    zeros = scratch(template.keys.shape[3], np.float32)
+    weights, read = scratch((1, CELLS, len(zeros)), np.float32), scratch((1, CELLS, READ), np.float32)
+    for item in range(0, len(zeros), LANES):
+        store(zeros, item, splat(f32(0)))
     for row in range(CELLS):
-        convolve(keys[row : row + 1], template_keys, zeros, 1, f32(LEAST_COSINE), 0, weights)
-        for item in range(len(flat)):
-            fourth = flat[item] * flat[item] * (flat[item] * flat[item])
-            flat[item] = fourth * fourth * (fourth * fourth)
-        convolve(weights, template_values, zeros, 1, f32(NO_FLOOR), 0, read)
+        convolve(features.keys[row : row + 1], template.keys, zeros, 1, LEAST_COSINE, 0, weights)
+        for item in range(0, weights.size, LANES):
+            power = load(weights, item)
+            for _ in range(4):
+                power = power * power
+            store(weights, item, power)
+        convolve(weights, template.values, zeros, 1, NO_FLOOR, 0, read)
         for column in range(CELLS):
             start = ((row + 1) * (CELLS + 2) + column + 1) * (FEATURES + READ)
-            for item in range(0, FEATURES, LANES):
-                store(maps, start + item, load(cells, (row * CELLS + column) * FEATURES + item))
-            share = splat(f32(1) / (read[0, column, 0] + f32(UNMATCHED)))
-            store(maps, start + FEATURES, add_product(none, share, load(read, column * READ)))
-    return maps
+            store(maps, start, load(features.cells, (row * CELLS + column) * FEATURES, FEATURES))
+            store(maps, start + FEATURES, load(read, column * READ) * (f32(1) / (read[0, column, 0] + f32(UNMATCHED))))

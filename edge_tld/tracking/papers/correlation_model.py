@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from edge_tld.tracking.detect.object_model import ADDED, EMPTY, Match, ObjectModel, choose_nearest
-from edge_tld.tracking.kernel import Bytes, Bytes2, Floats, Floats2, f32, kernel
+from edge_tld.tracking.kernel import Bytes, Bytes2, Floats, Floats2, f32, kernel, scratch
 
 
 class CorrelationModel(ObjectModel):
@@ -39,7 +39,7 @@ def most_correlated(
     for item in range(size):
         total, squares = total + np.int64(vector[item]), squares + np.int64(vector[item]) ** 2
     spread = f32(size * squares - total * total)
-    distances = np.empty(len(vectors), np.float32)
+    distances = scratch(len(vectors), np.float32)
     for slot in range(len(vectors)):
         if stamps[ADDED, slot] != EMPTY:
             its_total = its_squares = products = np.int32(0)

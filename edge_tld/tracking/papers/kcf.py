@@ -8,10 +8,10 @@ import numpy as np
 import rocket_fft
 
 from edge_tld.tracking.box import Pose
-from edge_tld.tracking.features.hog import describe_gradients, hog_patch
+from edge_tld.tracking.features.hog import describe_cells
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.follow.peaks import find_peak
-from edge_tld.tracking.kernel import Floats3, Spectra, f32, helper, kernel
+from edge_tld.tracking.kernel import Floats3, Spectra, f32, flat, helper, kernel, shaped
 
 CELLS, CHANNELS = 32, 18
 SIDES = (12, 16, 20, 24, 30, 32, 36, 40, 48, 60)  # of the grid; these transform quickly
@@ -52,7 +52,7 @@ class Kcf:
         self._template_f += rate * (self._features_f - self._template_f)
 
     def _describe(self, picture: Picture, pose: Pose) -> None:
-        describe_gradients(hog_patch(picture, pose.scaled(PADDING), *self._window.shape), self._features)
+        describe_cells(picture, pose.scaled(PADDING), self._features)
         self._features *= self._window
         forward(self._features, self._features_f)
 
@@ -88,8 +88,10 @@ def _power(value: complex) -> float:
 def cross_power(features_f: Spectra, other_f: Spectra, cross_f: Spectra) -> float:
     """Sum the channels' cross-power spectra, and return the two signals' energy. Their width must be even."""
     channels, rows, columns = features_f.shape
-    ones, others, cross = features_f.reshape(channels, -1), other_f.reshape(channels, -1), cross_f.reshape(-1)
-    cross[:] = 0
+    cross = flat(cross_f)
+    ones, others = shaped(features_f, (channels, len(cross))), shaped(other_f, (channels, len(cross)))
+    for frequency in range(len(cross)):
+        cross[frequency] = 0
     total = f32(0)
     for channel in range(channels):
         for frequency in range(len(cross)):
@@ -107,6 +109,6 @@ def cross_power(features_f: Spectra, other_f: Spectra, cross_f: Spectra) -> floa
 @kernel
 def gaussian(products: Floats3, energy: float, width: float) -> None:
     """Turn each shift's dot product into the Gaussian of its squared distance."""
-    flat = products.reshape(-1)
-    for shift in range(len(flat)):
-        flat[shift] = np.exp(-max(energy - f32(2) * flat[shift], f32(0)) / width)
+    shifts = flat(products)
+    for shift in range(len(shifts)):
+        shifts[shift] = np.exp(-max(energy - f32(2) * shifts[shift], f32(0)) / width)

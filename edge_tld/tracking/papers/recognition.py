@@ -14,7 +14,9 @@ TEXTURE = 330.0  # variance of the labels; noise and flat areas give those at th
 
 
 def ulbp_image(picture: Picture, pose: Pose) -> np.ndarray:
-    return label_patterns(picture.grey(pose, SIDE + 2, SIDE + 2), 0.0)
+    labels = np.empty((SIDE, SIDE), np.uint8)
+    label_patterns(picture.grey(pose, SIDE + 2, SIDE + 2), 0.0, labels)
+    return labels
 
 
 class UlbpClassifier:
@@ -27,7 +29,9 @@ class UlbpClassifier:
     rules = Rules(relative=0.56, correlation=0.68, valid=0.56, known=0.0, sure=0.68, miss=0.8)
 
     def describe(self, picture: Picture, pose: Pose) -> np.ndarray:
-        return as_bytes(count_patterns(ulbp_image(picture, pose)))
+        histograms = np.empty((REGIONS, PATTERNS), np.float32)
+        count_patterns(ulbp_image(picture, pose), histograms)
+        return as_bytes(histograms)
 
 
 class Recognition:

@@ -9,9 +9,9 @@ import numpy as np
 from edge_tld.tracking.box import Pose
 from edge_tld.tracking.config import TrackerConfig
 from edge_tld.tracking.detect.cascade import Cascade, Limits
-from edge_tld.tracking.detect.ferns import Ferns
 from edge_tld.tracking.detect.scanner import Scanner
 from edge_tld.tracking.papers.correlation_model import CorrelationModel
+from edge_tld.tracking.papers.deep_ferns import DeepFerns
 from edge_tld.tracking.papers.grid_searches import FullSearch
 from edge_tld.tracking.papers.kalal_experts import FERN_THRESHOLD, KalalExperts
 from edge_tld.tracking.papers.kalal_integrator import KalalIntegrator
@@ -33,7 +33,7 @@ def assemble(config: TrackerConfig, pose: Pose) -> Parts:
 def with_third_stage(config: TrackerConfig, pose: Pose, stage: ThirdStage, longest: int) -> Parts:
     """`longest` is the size of the longest vector that the stage may choose."""
     random = np.random.default_rng(SEED)
-    ferns = Ferns(aligned_pairs(random, FERNS, COMPARISONS, STEPS))
+    ferns = DeepFerns(aligned_pairs(random, FERNS, COMPARISONS, STEPS))
     scanner = Scanner(STEPS, STEPS, 0, ferns, None)
     model = CorrelationModel(longest, config.max_positives, config.max_negatives)
     detector = Cascade(scanner, stage, model, Limits(VARIANCE, FERN_THRESHOLD, CANDIDATES, CANDIDATES, apart=0))

@@ -7,10 +7,10 @@ import math
 import numpy as np
 
 from edge_tld.tracking.box import Pose
-from edge_tld.tracking.detect.ferns import MARGIN, encode_windows
 from edge_tld.tracking.detect.scanner import Scanner
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.kernel import Bytes3, Floats2, Floats3, f32, kernel
+from edge_tld.tracking.papers.deep_ferns import codes_of
 
 COUNT = 100  # Kalal's ten nearest windows, in ten warps
 SHIFT, GROWTH = 0.1, 0.1  # as far as those windows lie from the box, as shares of its size
@@ -35,7 +35,7 @@ class Warps:
         self._random.standard_normal(dtype=np.float32, out=self._noise)
         warp_windows(source, CONTEXT, pose.w / pose.h, poses, self._noise, NOISE, self._windows)
         pairs = self._ferns.pairs * np.array([1, 1, COUNT, 1, COUNT], np.int32)
-        return encode_windows(self._windows.reshape(1, len(self._windows), -1), pairs, MARGIN, COUNT).T[:COUNT].copy()
+        return codes_of(self._windows.reshape(1, len(self._windows), -1), pairs, COUNT).T[:COUNT].copy()
 
 
 @kernel
