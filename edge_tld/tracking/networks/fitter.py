@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from edge_tld.tracking.box import Pose
 from edge_tld.tracking.features.tone import Levels
 from edge_tld.tracking.frame import Frame
@@ -28,9 +30,13 @@ class Fitter:
         view = Levels().picture(frame, pose).view(pose)
         if mirrored:
             view[:VIEW], view[VIEW:] = view[:VIEW, ::-1], view[VIEW:].reshape(VIEW, -1)[:, ::-1].reshape(-1, VIEW)
+        (across, *rest), odds = self.answer(view)
+        return Guess(pose.adjusted(-across if mirrored else across, *rest), 0.5 + 0.5 * math.tanh(odds / 2))
+
+    def answer(self, view: np.ndarray) -> tuple[tuple[float, ...], float]:
+        """Offsets for `Pose.adjusted`, and the log-odds of the overlap that it expects with the true box."""
         maps = normalise_view(view)
         for layer in self._layers:
             maps = layer(maps)
         *offsets, odds = self._head(maps)
-        across, *rest = (min(max(0.5 * one, -2), 2) for one in offsets)
-        return Guess(pose.adjusted(-across if mirrored else across, *rest), 0.5 + 0.5 * math.tanh(odds / 2))
+        return tuple(min(max(0.5 * one, -2), 2) for one in offsets), odds
