@@ -15,6 +15,7 @@ from edge_tld.links.geometry.pose import Place
 from edge_tld.links.geometry.rotations import from_euler, from_quaternion, level_quaternion, tilt_and_pan, to_euler
 from edge_tld.settings.links import LinkSettings
 from edge_tld.tracking.box import Box
+from tests.library.child import python
 from tests.links.reports import report, seeded
 from tests.links.simulated import direction, photograph
 
@@ -48,6 +49,13 @@ def turning(lens, rate, **sections):
 def test_a_calibrated_lens_gives_true_angles(lens, angles):
     x, y = pixel(lens, [*np.tan(np.radians(angles)), 1])
     assert seen(Locator(LinkSettings(lens=lens)), x, y).angles == pytest.approx(angles, abs=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("lens", "is_loaded"), [(CALIBRATION, False), (BARREL, True)])
+def test_opencv_is_loaded_before_the_first_box_if_the_lens_needs_it(lens, is_loaded):
+    script = "import sys; from edge_tld.links.geometry.lens import Lens, LensSettings\n"
+    assert python("-c", f"{script}Lens(LensSettings(**{lens})); print('cv2' in sys.modules)") == str(is_loaded)
 
 
 def test_a_calibration_for_another_shape_gives_no_angles(caplog):

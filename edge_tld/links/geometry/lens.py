@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import logging
 import math
 from collections import deque
@@ -78,6 +79,8 @@ class Lens:
         self._as_configured: Projection | None = None
         self._zooms: deque[tuple[float, float]] = deque(maxlen=_ZOOMS_KEPT)  # when, and degrees across; newest first
         self._zooms.append((-math.inf, 0.0))
+        if settings.distortion:
+            importlib.import_module("cv2")  # now, or the first box would wait while it is read from the card
 
     def zoom(self, horizontal_fov: float, now: float) -> None:
         """Safe on any thread. Raises ValueError without a lens to zoom."""
