@@ -20,7 +20,7 @@ import numpy as np
 from edge_tld.service.control import client
 from edge_tld.sources.scene import Scene
 
-SIZES = ((640, 480), (1280, 720))
+SETUPS = (((640, 480), False), ((1280, 720), True), ((1920, 1080), False))  # and whether it is recorded
 ROUNDS = 5
 PHOTO_SIZE = (4000, 3000)
 SETTLING_SECONDS = 0.15
@@ -42,12 +42,13 @@ def requests(scene, photo):
     }
 
 
-def measure(size, folder):
+def measure(size, is_recorded, folder):
     """For each command, its rounds' seconds until the answer, and their longest pause between reports."""
     scene, arrivals, figures = Scene(size), [], {}
     x, y, w, h = map(round, scene.truth(0).scaled(1.3))
     cv2.imwrite(str(photo := folder / "photo.jpg"), cv2.resize(scene.frame(0)[y : y + h, x : x + w], PHOTO_SIZE))
-    (config := folder / "config.toml").write_text("[camera]\nwidth = {}\nheight = {}".format(*size))
+    settings = "[camera]\nwidth = {}\nheight = {}\n".format(*size) + "[record]\nenabled = true" * is_recorded
+    (config := folder / "config.toml").write_text(settings)
     receiver = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     receiver.bind(("127.0.0.1", 0))
 
@@ -74,11 +75,13 @@ def measure(size, folder):
 
 
 def main():
+    print("median (worst) ms")
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"EDGE_TLD_RUNTIME_DIR": folder, "XDG_STATE_HOME": folder}
-        for size in SIZES:
-            print("{}x{}, median (worst) ms".format(*size).ljust(30) + "answer".rjust(12) + "longest pause".rjust(16))
-            for name, rounds in measure(size, Path(folder)).items():
+        for size, is_recorded in SETUPS:
+            title = "{}x{}".format(*size) + ", recorded" * is_recorded
+            print(f"{title:<30}" + "answer".rjust(12) + "longest pause".rjust(16))
+            for name, rounds in measure(size, is_recorded, Path(folder)).items():
                 columns = [1000 * np.array(column) for column in zip(*rounds, strict=True)]
                 answer, pause = (f"{statistics.median(one):.0f} ({one.max():.0f})" for one in columns)
                 print(f"{name:<30}{answer:>12}{pause:>16}")
