@@ -1,4 +1,4 @@
-"""What the web page costs a 30 Hz loop, by frame size and zoom: the table in docs/web.md.
+"""What the web page costs a 30 Hz loop, by frame size and zoom: figures in docs/benchmarks.md.
 
 Run `python tools/measure_page.py`. The browser's stand-in is another process, and times are processor time.
 """

@@ -9,6 +9,7 @@ from itertools import islice
 
 import click
 
+from edge_tld.faults import describe
 from edge_tld.settings.link_spec import LinkSpec, parse_link
 
 _PATIENCE_SECONDS = 3.0
@@ -38,7 +39,7 @@ def command(link: str, count: int | None) -> None:
     except (KeyboardInterrupt, BrokenPipeError):
         pass
     except OSError as error:
-        raise click.ClickException(f"cannot listen on {link}: {error.strerror or error}") from error
+        raise click.ClickException(f"cannot listen on {link}: {describe(error)}") from error
     click.echo(f"Messages received: {heard}", err=True)
 
 

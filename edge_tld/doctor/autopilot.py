@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from edge_tld.doctor.finding import Finding
+from edge_tld.doctor import Finding
+from edge_tld.faults import describe
 from edge_tld.links.base import AutopilotFacts
-from edge_tld.links.fault_log import describe
 from edge_tld.links.mavlink.requirements import GIMBAL_VERSION, requirements
 from edge_tld.links.opening import open_port
 from edge_tld.links.transports.port import readable

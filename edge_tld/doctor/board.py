@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from edge_tld.doctor.finding import Finding
+from edge_tld.doctor import Finding
 from edge_tld.doctor.installation import Account
 from edge_tld.service.health import Throttling
 from edge_tld.tracking.config import TrackerConfig

@@ -7,7 +7,7 @@ import time
 from contextlib import closing
 from typing import Any
 
-from edge_tld.doctor.finding import Finding
+from edge_tld.doctor import Finding
 from edge_tld.settings.camera import CameraSettings
 from edge_tld.sources.base import Capture, Source, SourceError
 from edge_tld.sources.names import without_secrets

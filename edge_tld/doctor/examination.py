@@ -8,11 +8,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from edge_tld.doctor import installation
+from edge_tld.doctor import Finding, installation
 from edge_tld.doctor.autopilot import check_autopilot
 from edge_tld.doctor.board import check_cache, check_heat, check_power
 from edge_tld.doctor.camera import check_running_camera, check_source
-from edge_tld.doctor.finding import Finding
 from edge_tld.doctor.installation import JOIN_GROUP, NAME, Account, ask_systemd
 from edge_tld.doctor.serial_ports import check_serial_port
 from edge_tld.service import health

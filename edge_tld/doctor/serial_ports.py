@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from edge_tld.doctor.finding import Finding
+from edge_tld.doctor import Finding
 from edge_tld.doctor.installation import Account, ask_systemd
 
 KERNEL_COMMAND_LINE = Path("/proc/cmdline")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from edge_tld.report import Report, State
 
 STALE_SECONDS = 0.5
+STEERING_SECONDS = 0.3  # the oldest box to steer by: a control loop that is fed later oscillates
 
 
 def without_position(report: Report, state: State, reason: str | None = None) -> Report:

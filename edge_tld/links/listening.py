@@ -6,7 +6,7 @@ from collections.abc import Generator
 from contextlib import closing
 
 from edge_tld.links.formats import nmea
-from edge_tld.links.formats.lines import LineSplitter
+from edge_tld.links.formats.text_session import LineSplitter
 from edge_tld.links.transports.port import readable
 from edge_tld.links.transports.serial_port import SerialPort
 from edge_tld.links.transports.udp import LARGEST_DATAGRAM, bound_socket

@@ -10,13 +10,12 @@ from contextlib import ExitStack
 from functools import partial
 
 from edge_tld.commands import Submit
-from edge_tld.links.base import Link, RecorderControl, StreamAnnouncement
-from edge_tld.links.fault_log import describe
+from edge_tld.faults import describe
+from edge_tld.links.base import Link, RecorderControl, Session, StreamAnnouncement
 from edge_tld.links.formats import csv_text, json_text
 from edge_tld.links.formats.text_session import TextSession, encoder_for
 from edge_tld.links.geometry.locator import Locator
 from edge_tld.links.port_link import PortLink
-from edge_tld.links.session import Session
 from edge_tld.links.sink_link import LiveSinkLink, SinkLink
 from edge_tld.links.transports.log_file import LogFile
 from edge_tld.links.transports.port import Port

@@ -7,11 +7,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from edge_tld.backoff import Backoff
-from edge_tld.links.base import LinkHealth
-from edge_tld.links.fault_log import FaultLog, describe
+from edge_tld.faults import Backoff, FaultLog, describe
+from edge_tld.links.base import LinkHealth, Session
 from edge_tld.links.freshness import with_finite_numbers
-from edge_tld.links.session import Session
 from edge_tld.links.transports.port import Port, readable, writable
 from edge_tld.report import Report
 

@@ -7,9 +7,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from edge_tld.backoff import Backoff
+from edge_tld.faults import Backoff, FaultLog, describe
 from edge_tld.links.base import Ending, LinkHealth
-from edge_tld.links.fault_log import FaultLog, describe
 from edge_tld.links.freshness import STALE_SECONDS, as_of, with_finite_numbers
 from edge_tld.links.pacing import Outbox
 from edge_tld.links.transports.sink import Sink

@@ -12,8 +12,7 @@ from edge_tld.profiling.plan import Trial
 from edge_tld.sources.base import Capture, Source, SourceError
 from edge_tld.sources.opening import open_source
 from edge_tld.sources.playback import Playback
-from edge_tld.sources.scene import Scene
-from edge_tld.sources.scene.recording import SceneRecording
+from edge_tld.sources.scene import Scene, SceneRecording
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.frame import Frame
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_tld.profiling.plan import Trial
-from edge_tld.profiling.samples import STAGES, Samples
+from edge_tld.profiling.plan import STAGES, Samples, Trial
 from edge_tld.service.health import Health
 from edge_tld.sources.names import without_secrets
 

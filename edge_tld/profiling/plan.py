@@ -1,15 +1,20 @@
-"""What to measure."""
+"""What to measure, and what a measurement gives: one row of times for each frame."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from edge_tld.settings.camera import CameraSettings
 from edge_tld.settings.config import Config, ConfigError
 from edge_tld.sources.names import device_path
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.config import TrackerConfig
+
+STAGES = ("predict", "follow", "verify", "detect", "train", "learn")
+ROW = np.dtype([(name, np.float32) for name in ("searching", "latency", "tracker", "send", *STAGES)])
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,19 @@ class Trial:
     box: Box | None
     tracker: TrackerConfig
     seconds: float
+
+
+@dataclass(frozen=True)
+class Samples:
+    rows: np.ndarray  # of ROW, in seconds
+    frame_size: tuple[int, int]
+    pixel_format: str
+    selection_seconds: float
+    tracker_bytes: int
+    camera_fps: float | None  # None for a recording, which waits for its reader
+    dropped: int
+    seconds: float
+    cpu_seconds: float
 
 
 def plan(

@@ -6,7 +6,7 @@ import dataclasses
 import time
 from typing import Any
 
-from edge_tld.profiling.samples import STAGES
+from edge_tld.profiling.plan import STAGES
 from edge_tld.tracker import Tracker
 from edge_tld.tracking.config import TrackerConfig
 

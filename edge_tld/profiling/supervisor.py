@@ -13,8 +13,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from edge_tld.profiling.figures import summarise
-from edge_tld.profiling.plan import Trial
-from edge_tld.profiling.samples import Samples
+from edge_tld.profiling.plan import Samples, Trial
 from edge_tld.service.control.dispatcher import BoxRefusedError
 from edge_tld.service.health import Health, HealthMeter
 from edge_tld.service.kernel_loading import fill_cache, load_kernels_lightly

@@ -14,8 +14,7 @@ from edge_tld.commands import Select
 from edge_tld.links.base import Link, LinkHealth
 from edge_tld.links.opening import open_links
 from edge_tld.profiling.feed import Feed, absent_target
-from edge_tld.profiling.plan import Trial
-from edge_tld.profiling.samples import ROW, Samples
+from edge_tld.profiling.plan import ROW, Samples, Trial
 from edge_tld.profiling.stages import TimedTracker
 from edge_tld.report import Report
 from edge_tld.service.control.dispatcher import Dispatcher
@@ -23,7 +22,8 @@ from edge_tld.service.control.track_manager import TrackManager
 from edge_tld.service.loop import Loop
 from edge_tld.service.meter import Meter
 from edge_tld.service.process import favour_the_loop
-from edge_tld.settings.links import LinkSettings, parse_link
+from edge_tld.settings.link_spec import parse_link
+from edge_tld.settings.links import LinkSettings
 from edge_tld.sources.base import SourceError
 
 FOLLOWING_SHARE = 2 / 3  # of the trial's time

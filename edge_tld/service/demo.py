@@ -25,10 +25,10 @@ from edge_tld.service.meter import Meter
 from edge_tld.service.outputs import FrameSink
 from edge_tld.service.video.render import RenderedVideo
 from edge_tld.service.video.writer import VideoWriter
-from edge_tld.settings.links import LinkSettings, parse_link
+from edge_tld.settings.link_spec import parse_link
+from edge_tld.settings.links import LinkSettings
 from edge_tld.sources.playback import Playback
-from edge_tld.sources.scene import Scene
-from edge_tld.sources.scene.recording import SceneRecording
+from edge_tld.sources.scene import Scene, SceneRecording
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.config import TrackerConfig
 from edge_tld.tracking.frame import Frame

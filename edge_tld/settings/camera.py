@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator
+from pydantic import Field, PlainValidator
 
+from edge_tld.settings import Table
 from edge_tld.tracking.frame import MAX_SIDE, MIN_SIDE
 
 Focus = Literal["far", "auto"] | float
@@ -19,10 +20,8 @@ def _parse_focus(value: object) -> object:
     raise ValueError('must be "far", "auto", or a distance in metres from 0.05')
 
 
-class CameraSettings(BaseModel):
+class CameraSettings(Table):
     """What is asked of a CSI or USB camera. Videos, streams and pipelines keep their own size and rate."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     width: int = Field(default=640, ge=MIN_SIDE, le=MAX_SIDE, multiple_of=2)
     height: int = Field(default=480, ge=MIN_SIDE, le=MAX_SIDE, multiple_of=2)

@@ -10,21 +10,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import tomli
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainValidator,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, field_validator, model_validator
 
+from edge_tld.settings import Table
 from edge_tld.settings.camera import CameraSettings
-from edge_tld.settings.links import LinkSettings, LinkSpec, parse_link
-from edge_tld.settings.record import RecordSettings
-from edge_tld.settings.video import VideoSettings
+from edge_tld.settings.link_spec import LinkSpec, parse_link
+from edge_tld.settings.links import LinkSettings
+from edge_tld.settings.video import RecordSettings, VideoSettings
 from edge_tld.settings.web import WebSettings
 from edge_tld.tracking.box import Box
 from edge_tld.tracking.config import PresetName, TrackerConfig
@@ -68,9 +60,7 @@ def _parse_output(value: object) -> LinkSpec:
     return parse_link(str(value))
 
 
-class SelectionSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class SelectionSettings(Table):
     tap_size: float | None = Field(default=None, ge=0.01, le=0.5)  # the rough size of what is tapped, in frame widths
     give_up_seconds: float | None = Field(default=None, gt=0, le=3600)
     history_seconds: float = Field(default=1.5, ge=0, le=10)  # of frames that a late selection can name

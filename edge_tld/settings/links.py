@@ -5,22 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from edge_tld.settings.link_spec import LinkSpec, parse_link
-
-__all__ = ["LinkSettings", "LinkSpec", "parse_link"]
+from edge_tld.settings import Table
+from edge_tld.settings.link_spec import LinkSpec
 
 Mounting = Literal["top-forward", "top-right", "top-back", "top-left"]  # clockwise, a quarter turn apart
 
 NARROWEST_FOV, WIDEST_FOV = 0.5, 170.0
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class MavlinkSettings(_Section):
+class MavlinkSettings(Table):
     system_id: int | None = Field(default=None, ge=1, le=254)  # None: that of the only autopilot heard
     rc_channel: int | None = Field(default=None, ge=5, le=18)  # 1 to 4 are the sticks
     rc_target: str | None = Field(default=None, min_length=1)  # a saved target that the switch arms
@@ -33,7 +28,7 @@ class MavlinkSettings(_Section):
         return self
 
 
-class LensSettings(_Section):
+class LensSettings(Table):
     """The picture that the tracker gets: its field of view in degrees, or else OpenCV's calibration."""
 
     horizontal_fov: float | None = Field(default=None, ge=NARROWEST_FOV, le=WIDEST_FOV)
@@ -76,7 +71,7 @@ class LensSettings(_Section):
         return self
 
 
-class MountSettings(_Section):
+class MountSettings(Table):
     """How the camera sits on the vehicle, where [landing] or [gimbal] does not say. Degrees."""
 
     pitch: float | None = Field(default=None, ge=-90, le=90)  # up from the nose: -90 looks straight down
@@ -91,29 +86,29 @@ class MountSettings(_Section):
         return self
 
 
-class LandingSettings(_Section):
+class LandingSettings(Table):
     enabled: bool = False
     mounting: Mounting | None = None  # where the top of the picture points, with the camera looking straight down
     pad_size: float | None = Field(default=None, ge=0.05, le=30)  # metres along a side, or across a round one
 
 
-class GimbalSettings(_Section):
+class GimbalSettings(Table):
     enabled: bool = False
     gain: float = Field(default=2.0, gt=0, le=10)  # degrees a second for each degree off centre
     max_rate: float = Field(default=60.0, gt=0, le=180)  # degrees a second
     coast_seconds: float = Field(default=2.0, ge=0, le=5)  # how long it turns on after an unseen target
 
 
-class FollowSettings(_Section):
+class FollowSettings(Table):
     enabled: bool = False
     system_id: int = Field(default=200, ge=1, le=254)  # the target's: ArduPilot will not follow its own
 
 
-class LogSettings(_Section):
+class LogSettings(Table):
     max_megabytes: float = Field(default=200.0, ge=0.01)  # for each file that a live source writes
 
 
-class LinkSettings(_Section):
+class LinkSettings(Table):
     mavlink: MavlinkSettings = MavlinkSettings()
     lens: LensSettings = LensSettings()
     landing: LandingSettings = LandingSettings()

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from ipaddress import IPv4Address
 
-from pydantic import BaseModel, ConfigDict, Field, IPvAnyAddress, SecretStr, field_validator
+from pydantic import ConfigDict, Field, IPvAnyAddress, SecretStr, field_validator
+
+from edge_tld.settings import Table
 
 MIN_TOKEN_LENGTH, MAX_TOKEN_LENGTH = 16, 128
 _PUBLISHED_TOKEN = "put-your-own-token-here"  # the first release's manual showed it
 _ADVICE = "delete the line, and a token is made for you; `edge-tld status` shows the link to open"
 
 
-class WebSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+class WebSettings(Table):
+    model_config = ConfigDict(hide_input_in_errors=True)
 
     enabled: bool = False
     host: IPvAnyAddress = IPv4Address("127.0.0.1")

@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from edge_tld.backoff import Backoff
+from edge_tld.faults import Backoff, describe
 from edge_tld.sources.base import GAP_SECONDS, Capture, Slot, SourceError
 from edge_tld.sources.cameras.base import CameraConnection, Shot
 from edge_tld.sources.freshness import LATE_SECONDS, Backlog, StreamClock, is_same_picture
@@ -118,7 +118,7 @@ class LiveSource:
                 with contextlib.closing(self._open_camera()) as camera:
                     self._relay(camera)
             except Exception as error:  # camera libraries raise every kind, and each means: try again
-                self._fail(getattr(error, "strerror", None) or str(error) or type(error).__name__)
+                self._fail(describe(error))
             self._closing.wait(self._backoff.next_delay())
 
     def _relay(self, camera: CameraConnection) -> None:

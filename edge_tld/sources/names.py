@@ -18,8 +18,8 @@ def tidied(name: str) -> str:
         return keyword
     if (found := _PREFIX.match(name)) is None:
         return name
-    rest = name[found.end() :].strip()
-    return found[1].lower() + (rest.rstrip("\"'>") if name[: found.start(1)].strip() else rest)
+    tail = name[found.end() :].strip()
+    return found[1].lower() + (tail.rstrip("\"'>") if name[: found.start(1)].strip() else tail)
 
 
 def is_stream(name: str) -> bool:
@@ -56,11 +56,11 @@ def without_secrets(name: str) -> str:
     if name.startswith("gst:"):
         return re.sub(r"(?s)(gst:\w*).+", r"\1 ...", name) if may_hold_a_secret(name) else name
     if is_stream(name):
-        scheme, _, rest = name.partition("://")
-        authority = re.split(r"[/?#]", rest)[0]
+        scheme, _, tail = name.partition("://")
+        authority = re.split(r"[/?#]", tail)[0]
         host = authority.rpartition("@")[2]
         # With an @ further on, what looks like the host may be the start of a password that has a slash in it.
-        is_certain = "@" not in rest[len(authority) :] and _HOST_AND_PORT.fullmatch(host)
+        is_certain = "@" not in tail[len(authority) :] and _HOST_AND_PORT.fullmatch(host)
         return f"{scheme}://{host if is_certain else '***'}"
     path = name.removeprefix("file://")
     return "*** (it may hold a password)" if may_hold_a_secret(path) and not Path(path).exists() else name

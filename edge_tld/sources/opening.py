@@ -30,8 +30,7 @@ def open_source(name: str, camera: CameraSettings, realtime: bool = False, start
     if start:
         raise SourceError(f"only a video file or a folder can start at a given time, and not {without_secrets(name)}")
     if name == "demo":
-        from edge_tld.sources.scene import Scene
-        from edge_tld.sources.scene.recording import SceneRecording
+        from edge_tld.sources.scene import Scene, SceneRecording
 
         return PacedPlayback(SceneRecording(Scene(camera.size)), camera_time=True)
     return _open_camera(name, camera)

@@ -8,7 +8,8 @@ from edge_tld.links.geometry.locator import Locator
 from edge_tld.links.mavlink.autopilot import Autopilot
 from edge_tld.links.mavlink.camera import Payload
 from edge_tld.links.mavlink.session import MavlinkSession
-from edge_tld.settings.links import LinkSettings, parse_link
+from edge_tld.settings.link_spec import parse_link
+from edge_tld.settings.links import LinkSettings
 from tests.links.reports import report
 
 STATION = (255, 190)

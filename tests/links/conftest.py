@@ -3,7 +3,8 @@ from contextlib import closing
 import pytest
 
 from edge_tld.links.opening import open_links
-from edge_tld.settings.links import LinkSettings, parse_link
+from edge_tld.settings.link_spec import parse_link
+from edge_tld.settings.links import LinkSettings
 from tests.links.ends import SerialEnd, UdpEnd
 from tests.links.reports import wait_for
 

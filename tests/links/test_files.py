@@ -13,7 +13,8 @@ from edge_tld.links.freshness import STALE_SECONDS
 from edge_tld.links.opening import open_links
 from edge_tld.links.transports.sink import StandardOutput
 from edge_tld.settings.config import ConfigError
-from edge_tld.settings.links import LinkSettings, parse_link
+from edge_tld.settings.link_spec import parse_link
+from edge_tld.settings.links import LinkSettings
 from tests.links.reports import report, wait_for
 
 

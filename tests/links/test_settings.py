@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from edge_tld.backoff import Backoff
-from edge_tld.settings.links import LinkSettings, parse_link
+from edge_tld.faults import Backoff
+from edge_tld.settings.link_spec import parse_link
+from edge_tld.settings.links import LinkSettings
 
 CALIBRATION = {"camera_matrix": [500, 0, 320, 0, 500, 240, 0, 0, 1], "calibrated_size": [640, 480]}
 LENS = {"horizontal_fov": 62}
@@ -115,7 +116,8 @@ def test_pymavlink_is_loaded_only_for_mavlink_and_its_absence_is_explained():
 import sys
 sys.modules["pymavlink"] = None
 from edge_tld.links.opening import open_links
-from edge_tld.settings.links import LinkSettings, parse_link
+from edge_tld.settings.link_spec import parse_link
+from edge_tld.settings.links import LinkSettings
 open_links([parse_link("-")], LinkSettings(), print, live=False)
 open_links([parse_link("{MAVLINK}")], LinkSettings(), print, live=False)
 """
@@ -124,7 +126,7 @@ open_links([parse_link("{MAVLINK}")], LinkSettings(), print, live=False)
         errors.splitlines()[-1]
         == "edge_tld.settings.config.ConfigError: format=mavlink needs pymavlink: install edge-tld[mavlink]"
     )
-    assert "line 7" in errors
+    assert "line 8" in errors
 
 
 def test_backoff_doubles_to_its_limit_and_starts_again():

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from edge_tld.profiling import text
 from edge_tld.profiling.figures import summarise
-from edge_tld.profiling.plan import plan
-from edge_tld.profiling.samples import ROW, Samples
+from edge_tld.profiling.plan import ROW, Samples, plan
 from edge_tld.service.health import Health, Throttling
 from edge_tld.settings.config import Config
 

@@ -6,7 +6,7 @@ import pytest
 
 from edge_tld import Box, Tracker, TrackerConfig
 from edge_tld.profiling.feed import absent_target, as_csi
-from edge_tld.profiling.samples import STAGES
+from edge_tld.profiling.plan import STAGES
 from edge_tld.profiling.stages import TimedTracker
 from edge_tld.tracking.config import PRESETS
 from tests.service.running import ROOT, SCENE

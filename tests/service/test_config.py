@@ -1,7 +1,6 @@
 import re
 
 import pytest
-import tomli
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,7 +8,6 @@ from edge_tld.settings.config import MAX_FILE_BYTES, Config, ConfigError, load_c
 from tests.service.running import ROOT
 
 EXAMPLE = ROOT / "config/edge-tld.toml"
-MANUAL = (ROOT / "docs/configuration.md").read_text()
 
 
 @pytest.fixture
@@ -41,11 +39,6 @@ def test_the_examples_suggestions_work_together(load):
     )
     config = load(text)
     assert (len(config.outputs), config.box, config.mavlink.rc_channel) == (4, (288, 216, 64, 48), 8)
-
-
-@pytest.mark.parametrize("text", re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL))
-def test_the_manuals_examples_load(load, text):
-    assert load(text).model_fields_set == tomli.loads(text).keys()
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from edge_tld.service.video.flight_writer import FlightWriter
 from edge_tld.service.video.replay.flight import Flight
 from edge_tld.service.video.replay.source import FlightSource
 from edge_tld.settings.config import load_config
-from edge_tld.settings.record import RecordSettings
+from edge_tld.settings.video import RecordSettings
 from edge_tld.sources.base import Capture
 from edge_tld.tracking.frame import Frame
 from tests.programs import require

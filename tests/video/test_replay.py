@@ -13,7 +13,7 @@ import pytest
 from pymavlink import mavutil
 
 from edge_tld.settings.config import load_config
-from edge_tld.settings.record import RecordSettings
+from edge_tld.settings.video import RecordSettings
 from tests.service.running import FIRST_BOX, PROGRAM, SCENE, Board, crash, edge_tld, wait_for
 
 pytestmark = pytest.mark.slow

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import logging
+import re
 from collections import deque
 from collections.abc import Callable
 
 from edge_tld.commands import Answer, BadCommandError, Command, Submit, parse_command
 from edge_tld.links.formats import csv_text, json_text, nmea
-from edge_tld.links.formats.lines import LONGEST_MESSAGE, LineSplitter
 from edge_tld.links.freshness import as_of
 from edge_tld.links.pacing import CommandLimit, Outbox, carried_rate
 from edge_tld.report import Report
@@ -17,6 +17,7 @@ from edge_tld.settings.link_spec import LinkSpec
 
 log = logging.getLogger(__name__)
 
+LONGEST_MESSAGE = 1024
 _ANSWERS_KEPT = 32
 _ANSWERS_AT_ONCE = 2  # more would hold the next report up on a slow port
 
@@ -25,6 +26,18 @@ def encoder_for(spec: LinkSpec) -> Callable[[Report, float], bytes]:
     if spec.format == "nmea":
         return nmea.encode_with_angles if spec.angles else nmea.encode
     return csv_text.encode if spec.format == "csv" else json_text.encode
+
+
+class LineSplitter:
+    """Lines may end in CR, LF or both. One that is too long comes out cut short, but still too long."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def feed(self, data: bytes) -> list[bytes]:
+        *lines, unfinished = re.split(rb"[\r\n]+", self._unfinished + data)
+        self._unfinished = unfinished[-LONGEST_MESSAGE - 1 :]
+        return [line for line in lines if line]
 
 
 class TextSession:

@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping
 
 from pymavlink.dialects.v20 import common as mav
 
+from edge_tld.links.freshness import STEERING_SECONDS
 from edge_tld.links.geometry.aim import Aim, Rates, centring_rates
 from edge_tld.links.geometry.locator import Locator
 from edge_tld.links.geometry.rotations import tilt_and_pan
 from edge_tld.links.mavlink.autopilot import AUTOPILOT, Autopilot, Message
 from edge_tld.links.mavlink.gimbal_manager import STILL, GimbalManager
-from edge_tld.links.mavlink.steering import OLDEST_SECONDS
 from edge_tld.links.mavlink.takeover import RETRACTED, Pointing, Takeover
 from edge_tld.links.pacing import Timer
 from edge_tld.report import Report
@@ -77,7 +77,7 @@ class Gimbal:
         self._newest, self._offered_at = report, now
         if report.angles is None or report.frame_size is None:
             return
-        if now - self._seen_at > max(self._settings.coast_seconds, OLDEST_SECONDS):
+        if now - self._seen_at > max(self._settings.coast_seconds, STEERING_SECONDS):
             self._aim.forget()
         self._fov = math.radians(self._locator.lens.horizontal_fov(report.frame_size, report.captured) or 60)
         if report.direction:
@@ -128,7 +128,7 @@ class Gimbal:
     def _is_wanted(self, now: float) -> bool:
         """Whether the video flows, and the target is in it or has only just been hidden."""
         report = self._newest
-        if report is None or now - self._offered_at > OLDEST_SECONDS or not self._autopilot.is_certain(now):
+        if report is None or now - self._offered_at > STEERING_SECONDS or not self._autopilot.is_certain(now):
             return False
         is_hidden = report.state in ("coasting", "lost") and now - self._seen_at < self._settings.coast_seconds
         return report.angles is not None or (is_hidden and self._is_steering)
@@ -139,7 +139,7 @@ class Gimbal:
             return None
         if pointing:
             return self._aim.rates(pointing.tilt, pointing.pan, now)
-        if is_blind and report.angles and now - report.captured <= OLDEST_SECONDS and not self._autopilot.is_px4:
+        if is_blind and report.angles and now - report.captured <= STEERING_SECONDS and not self._autopilot.is_px4:
             right, down = map(math.radians, report.angles)
             return centring_rates(right, down, self._settings)
         return None

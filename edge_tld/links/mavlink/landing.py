@@ -6,10 +6,10 @@ import math
 
 from pymavlink.dialects.v20 import common as mav
 
+from edge_tld.links.freshness import STEERING_SECONDS
 from edge_tld.links.geometry.locator import Locator
 from edge_tld.links.geometry.pad_range import PadRange
 from edge_tld.links.mavlink.autopilot import Autopilot, Message
-from edge_tld.links.mavlink.steering import OLDEST_SECONDS
 from edge_tld.links.pacing import Outbox
 from edge_tld.report import Report
 from edge_tld.settings.links import LandingSettings
@@ -40,7 +40,7 @@ class Landing:
 
     def take(self, now: float) -> list[Message]:
         report = self._outbox.take()
-        if report is None or report.angles is None or now - report.captured > OLDEST_SECONDS:
+        if report is None or report.angles is None or now - report.captured > STEERING_SECONDS:
             return []
         if self._is_too_near(report):
             return []

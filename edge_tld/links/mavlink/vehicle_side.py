@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Protocol
 
 from pymavlink.dialects.v20 import common as mav
 
@@ -15,13 +16,27 @@ from edge_tld.links.mavlink.follow import Follow
 from edge_tld.links.mavlink.gimbal import Gimbal
 from edge_tld.links.mavlink.landing import Landing
 from edge_tld.links.mavlink.rc_switch import Action, RcSwitch
-from edge_tld.links.mavlink.steering import Steering
 from edge_tld.links.mavlink.streams import StreamRequests
 from edge_tld.links.pacing import CommandLimit
 from edge_tld.report import Report
 from edge_tld.settings.links import LinkSettings
 
 _SILENT_SECONDS = 5.0
+
+
+class Steering(Protocol):
+    """Each kind also states its RATE, in messages a second on a link that has room, and its SIZE in bytes."""
+
+    @property
+    def owes(self) -> bool: ...
+
+    @property
+    def fault(self) -> str | None: ...
+
+    def offer(self, report: Report, now: float) -> None:
+        """The report has a box only if it is fresh, the track has held, and the autopilot is certain."""
+
+    def take(self, now: float) -> list[Message]: ...
 
 
 def steering_load(settings: LinkSettings) -> float:

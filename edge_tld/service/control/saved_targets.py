@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge_tld.commands import Command, Save
+from edge_tld.faults import describe
 from edge_tld.service.control.command_queue import refuse
 from edge_tld.service.kernel_loading import fill_cache
 from edge_tld.service.places import targets_directory
@@ -107,7 +108,7 @@ def open_target(name_or_path: str, config: TrackerConfig, should_stop: Callable[
             return Tracker.from_picture(read_picture(path), config)
         fill_cache(read_target(path).config, should_stop)
     except (OSError, ValueError) as error:
-        raise TargetError(f"cannot load the target in {path}: {getattr(error, 'strerror', None) or error}") from error
+        raise TargetError(f"cannot load the target in {path}: {describe(error)}") from error
     if should_stop():
         raise TargetError("the service is stopping")
     try:

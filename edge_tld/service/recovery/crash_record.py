@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 log = logging.getLogger(__name__)
 
+_NAME = "journal.json"  # as in the first release, or an upgrade would apply a configured box a second time
 _RECORD_BYTES = 1024
 
 
@@ -41,7 +42,7 @@ class CrashRecordFile:
         owner = directory.lstat()
         if owner.st_uid != os.geteuid():
             raise PermissionError(f"{directory} belongs to another user")
-        self._file = os.open(directory / "journal.json", os.O_RDWR | os.O_CREAT, 0o600)
+        self._file = os.open(directory / _NAME, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError:

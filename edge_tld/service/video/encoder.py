@@ -62,16 +62,16 @@ class Encoder:
 
     def write(self, i420: np.ndarray, closing: threading.Event) -> None:
         deadline = max(time.monotonic() + STALL_SECONDS, self._started_by)
-        rest = i420.reshape(-1).data
+        unwritten = i420.reshape(-1).data
         room = select.poll()
         room.register(self._writer, select.POLLOUT)
-        while rest and not closing.is_set():
+        while unwritten and not closing.is_set():
             if time.monotonic() > deadline:
                 raise TimeoutError("the encoder has stalled")
             room.poll(_POLL_MS)
             try:
                 with contextlib.suppress(BlockingIOError):
-                    rest = rest[os.write(self._writer, rest) :]
+                    unwritten = unwritten[os.write(self._writer, unwritten) :]
             except BrokenPipeError:
                 raise OSError(self._pipeline.stop()) from None
         self.written += 1

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from edge_tld.service import places
-from edge_tld.settings.record import RecordSettings
+from edge_tld.settings.video import RecordSettings
 
 log = logging.getLogger(__name__)
 

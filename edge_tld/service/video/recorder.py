@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import av
 import numpy as np
 
+from edge_tld.faults import describe
 from edge_tld.links.base import LinkHealth
 from edge_tld.report import Report
 from edge_tld.service.video.flight_video import LOSSLESS, SOFTWARE, HardwareError, board_encoder
@@ -200,7 +201,7 @@ class Recorder:
             log.warning("the board's video encoder failed (%s), so recording goes on in software", error)
             self._encoder, self._wants_new_flight = SOFTWARE, True
         else:
-            self._fail(getattr(error, "strerror", None) or str(error))
+            self._fail(describe(error))
 
     def _fail(self, reason: str) -> None:
         self._fault = f"recording to {self._folder.path} has stopped: {reason}"

@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import logging
 import threading
 import time
 
 import cv2
 import numpy as np
 
-from edge_tld.backoff import Backoff
 from edge_tld.drawing import draw_report, scaled_bgr
+from edge_tld.faults import Backoff, FaultLog
 from edge_tld.links.base import LinkHealth
 from edge_tld.report import Report
 from edge_tld.service.video.encoder import Encoder, pipeline_words
 from edge_tld.service.video.preview import Still, StillTap
 from edge_tld.settings.video import VideoSettings
 from edge_tld.tracking.frame import Frame
-
-log = logging.getLogger(__name__)
 
 STALE_SECONDS = 1.0
 _POLL_SECONDS = 0.1
@@ -33,7 +30,7 @@ class RtpSender:
         self._settings = settings
         self._tap = StillTap()
         self._latest: Still | None = None
-        self._fault: str | None = None
+        self._faults = FaultLog("the video stream")
         self._sent = self._skipped = 0
         self._backoff = Backoff(0.5, 10.0)
         self._closing = threading.Event()
@@ -44,7 +41,8 @@ class RtpSender:
         self._tap.offer(frame, report)
 
     def health(self) -> LinkHealth:
-        return LinkHealth(f"rtp://{self._settings.host}:{self._settings.port}", self._fault, self._sent, self._skipped)
+        name = f"rtp://{self._settings.host}:{self._settings.port}"
+        return LinkHealth(name, self._faults.fault, self._sent, self._skipped)
 
     def close(self) -> None:
         self._closing.set()
@@ -56,9 +54,7 @@ class RtpSender:
                 if (picture := self._next_picture(_POLL_SECONDS)) is not None:
                     self._stream(picture)
             except OSError as error:
-                if self._fault != str(error):
-                    log.warning("no video stream: %s; retrying", error)
-                self._fault = str(error)
+                self._faults.note(str(error))
                 self._closing.wait(self._backoff.next_delay())
 
     def _stream(self, first: np.ndarray) -> None:
@@ -71,7 +67,7 @@ class RtpSender:
                 encoder.write(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), self._closing)
                 self._sent += 1
                 if encoder.written >= self._settings.fps:  # it has lasted a second
-                    self._fault = encoder.send_failure
+                    self._faults.note(encoder.send_failure)
                     self._backoff.reset()
                 missed = max(int((time.monotonic() - due) / period) - 2, 0)
                 self._skipped += missed

@@ -17,19 +17,19 @@ from websockets.asyncio.server import ServerConnection
 from edge_tld.commands import Answer, BadCommandError, Command, Placement, Stop, Submit, parse_command
 from edge_tld.service.control import saved_targets
 from edge_tld.service.web import limits
-from edge_tld.service.web.messages import PAGE_MESSAGE, Hurry, NextPicture, Thumbnail
+from edge_tld.service.web.messages import PAGE_MESSAGE, Hurry, NextPicture, WantedThumbnail
 from edge_tld.service.web.pictures import PausedRecording, Pictures, thumbnail
 from edge_tld.sources.base import Capture
 
 log = logging.getLogger(__name__)
 
 _STATUS_SECONDS = 1.0
-Status = Callable[[], Mapping[str, object]]
+StatusReader = Callable[[], Mapping[str, object]]
 
 
 class Backend(NamedTuple):
     submit: Submit
-    status: Status
+    status: StatusReader
     paused: PausedRecording | None
 
 
@@ -73,7 +73,7 @@ class Conversation:
                 match message:
                     case NextPicture():
                         self._wanted.put_nowait((message, time.monotonic()))
-                    case Thumbnail():
+                    case WantedThumbnail():
                         self._thumbnails.put_nowait(message.name)
                     case Hurry() if self._backend.paused is not None:
                         self._backend.paused.hurry()

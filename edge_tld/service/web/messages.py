@@ -25,7 +25,7 @@ class NextPicture(_Message):
     at: float | None = Field(default=None, ge=0, le=1e9)  # the moment in a paused recording
 
 
-class Thumbnail(_Message):
+class WantedThumbnail(_Message):
     command: Literal["thumbnail"]
     name: str
 
@@ -36,6 +36,6 @@ class Hurry(_Message):
     command: Literal["hurry"]
 
 
-PAGE_MESSAGE: TypeAdapter[NextPicture | Thumbnail | Hurry] = TypeAdapter(
-    Annotated[NextPicture | Thumbnail | Hurry, Field(discriminator="command")]
+PAGE_MESSAGE: TypeAdapter[NextPicture | WantedThumbnail | Hurry] = TypeAdapter(
+    Annotated[NextPicture | WantedThumbnail | Hurry, Field(discriminator="command")]
 )

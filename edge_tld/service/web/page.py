@@ -16,12 +16,12 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 
-from edge_tld.backoff import Backoff
 from edge_tld.commands import Answer, Submit
+from edge_tld.faults import Backoff, FaultLog
 from edge_tld.links.base import LinkHealth
 from edge_tld.report import Report
 from edge_tld.service.web import access, limits
-from edge_tld.service.web.conversation import Backend, Conversation, Status
+from edge_tld.service.web.conversation import Backend, Conversation, StatusReader
 from edge_tld.service.web.messages import Greeting
 from edge_tld.service.web.pictures import PausedRecording, Pictures
 from edge_tld.settings.web import WebSettings
@@ -46,7 +46,7 @@ class WebPage:
     """Serves the page until closed. An address that is busy, or not up yet, is retried."""
 
     def __init__(
-        self, settings: WebSettings, submit: Submit, status: Status, paused: PausedRecording | None = None
+        self, settings: WebSettings, submit: Submit, status: StatusReader, paused: PausedRecording | None = None
     ) -> None:
         self._settings = settings
         self._backend = Backend(submit, status, paused)
@@ -92,14 +92,13 @@ class WebPage:
         self._loop.run_until_complete(self._loop.shutdown_default_executor())
 
     async def _serve_with_retries(self) -> None:
-        backoff = Backoff()
+        backoff, faults = Backoff(), FaultLog(f"cannot serve {self._settings.url}")
         while not self._closing.done():
             try:
                 await self._serve()
             except OSError as error:
-                if self._fault != str(error):
-                    log.warning("cannot serve %s: %s; retrying", self._settings.url, error)
                 self._fault = str(error)
+                faults.note(f"{error}; retrying")
                 await asyncio.wait([self._closing], timeout=backoff.next_delay())
 
     async def _serve(self) -> None:

@@ -17,7 +17,7 @@ from edge_tld.links.base import LinkHealth
 from edge_tld.report import Report
 from edge_tld.service.control.selecting import box_of
 from edge_tld.service.video.preview import Still
-from edge_tld.service.web.conversation import Backend, Status
+from edge_tld.service.web.conversation import Backend, StatusReader
 from edge_tld.service.web.page import WebPage
 from edge_tld.settings.config import Config
 from edge_tld.sources.base import SourceError, copy_of
@@ -34,7 +34,7 @@ _MOST_SECONDS_OFF_PACE = 0.5
 
 
 @dataclass(frozen=True)
-class Choice:
+class PickedStart:
     """Rounded as the flags are, so that they repeat the run exactly."""
 
     start: float
@@ -57,7 +57,7 @@ class Picker:
         self._playback = {"duration": recording.duration, "frame_rate": recording.frame_rate}
         self._reading = threading.Lock()
         self._last_still: Still | None = None
-        self._choice: Choice | None = None
+        self._choice: PickedStart | None = None
         self._offers: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._run: Backend | None = None
         self._is_hurried = config.realtime  # which has a pace of its own
@@ -66,7 +66,7 @@ class Picker:
         unset = {key: value for key, value in _DEFAULTS.items() if key not in config.web.model_fields_set}
         self._page = WebPage(config.web.model_copy(update=unset), self._submit, self._status, paused=self)
 
-    def choose(self, should_stop: Callable[[], bool]) -> Choice | None:
+    def choose(self, should_stop: Callable[[], bool]) -> PickedStart | None:
         """Waits until somebody chooses a target that can be tracked. None if the run was stopped first."""
         is_invited = False
         while self._choice is None and not should_stop():
@@ -80,7 +80,7 @@ class Picker:
                 continue
         return self._choice
 
-    def follow(self, submit: Submit, status: Status) -> Picker:
+    def follow(self, submit: Submit, status: StatusReader) -> Picker:
         """From now on the page shows the run, and commands it."""
         self._run = Backend(submit, status, None)
         return self
@@ -121,7 +121,7 @@ class Picker:
         log.info("to repeat this run, put these in place of --pick: %s", choice.flags)
         command.answer(target=1)
 
-    def _checked(self, command: Command) -> Choice:
+    def _checked(self, command: Command) -> PickedStart:
         """Raises ValueError for what the run would refuse, while another can still be chosen."""
         from edge_tld import Tracker
 
@@ -130,10 +130,10 @@ class Picker:
         frame, start, tap_size = command.seen.frame, round(command.seen.time, 3), self._config.selection.tap_size
         if isinstance(command, SelectPoint):
             point = round(command.x, 1), round(command.y, 1)
-            choice, box = Choice(start, point=point), box_of(SelectPoint(*point, fractions=False), frame, tap_size)
+            choice, box = PickedStart(start, point=point), box_of(SelectPoint(*point, fractions=False), frame, tap_size)
         else:
             box = Box(*(round(pixels, 1) for pixels in box_of(command, frame)))
-            choice = Choice(start, box=box)
+            choice = PickedStart(start, box=box)
         Tracker(self._config.tracker).init(frame, box)
         return choice
 

@@ -37,7 +37,7 @@ class PausedRecording(Protocol):
     def hurry(self) -> None: ...
 
 
-class Shot(NamedTuple):
+class EncodedStill(NamedTuple):
     still: Still
     region: Region | None = None  # None without video
     jpeg: bytes = b""
@@ -53,7 +53,7 @@ class Pictures:
         self._coming: asyncio.Future[Still | None] | None = None
         self._due = 0.0
 
-    async def next(self, wanted: NextPicture) -> Shot:
+    async def next(self, wanted: NextPicture) -> EncodedStill:
         still = None
         if wanted.at is not None and self._paused is not None:
             still = await self.on_worker(self._paused.still_at, wanted.at)
@@ -62,7 +62,7 @@ class Pictures:
                 self._coming = asyncio.ensure_future(self._take())
             still = await asyncio.shield(self._coming)
         self.made += 1
-        return await self.on_worker(self._shoot, still, wanted)
+        return await self.on_worker(self._encode, still, wanted)
 
     async def on_worker(self, job: Callable[..., _Made], *arguments: object) -> _Made:
         return await asyncio.get_running_loop().run_in_executor(self._worker, job, *arguments)
@@ -80,13 +80,13 @@ class Pictures:
         self._due = started + max(1 / PICTURES_A_SECOND, copied / COPIED_BYTES_A_SECOND)
         return still
 
-    def _shoot(self, still: Still, wanted: NextPicture) -> Shot:
+    def _encode(self, still: Still, wanted: NextPicture) -> EncodedStill:
         if still.frame is None:
-            return Shot(still)
+            return EncodedStill(still)
         region = region_in_pixels(wanted.region, still.frame.size)
         bgr = zoomed_bgr(still.frame, region, self._max_side)
         is_coarse = wanted.coarse and wanted.at is None
-        return Shot(still, region, _jpeg(bgr, _COARSE_QUALITY if is_coarse else _QUALITY))
+        return EncodedStill(still, region, _jpeg(bgr, _COARSE_QUALITY if is_coarse else _QUALITY))
 
 
 def thumbnail(path: Path) -> str | None:

@@ -8,7 +8,7 @@ import re
 import time
 from pathlib import Path
 
-from edge_tld.backoff import Backoff
+from edge_tld.faults import Backoff
 from edge_tld.gstreamer import Pipeline
 from edge_tld.settings.camera import CameraSettings
 from edge_tld.sources.base import SourceError

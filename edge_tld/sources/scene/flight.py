@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from edge_tld.sources.scene.landscape import BREADTH, LENGTH, Landscape
-from edge_tld.sources.scene.vehicles import SPRITE_SIZE, TARGET, TRAFFIC, Vehicle
+from edge_tld.sources.scene.vehicles import SPRITE_SIZE, TARGET, TRAFFIC, RoadVehicle
 from edge_tld.tracking.box import Box
 
 _VIEW = (640, 480)  # the most ground that a frame shows at zoom 1
@@ -91,7 +91,7 @@ class Scene:
         y = BREADTH / 2 + aside + 2 * math.sin(11 * turn)
         return _similarity(scale, width / 2, height / 2, 0.04 * math.sin(3 * turn)) @ _similarity(1, -x, -y)
 
-    def _draw(self, picture: np.ndarray, vehicle: Vehicle, phase: float, camera: np.ndarray) -> None:
+    def _draw(self, picture: np.ndarray, vehicle: RoadVehicle, phase: float, camera: np.ndarray) -> None:
         pose = vehicle.pose(phase)
         pose[0, 2] -= LENGTH * round(pose[0, 2] / LENGTH - phase)  # the lap nearest the camera
         x, y, _ = camera @ pose[:, 2]

@@ -15,7 +15,7 @@ _GLASS = (58, 46, 38, 255)
 
 
 @dataclass(frozen=True)
-class Vehicle:
+class RoadVehicle:
     colour: Colour
     size: tuple[float, float]
     start: float  # along the road
@@ -60,11 +60,11 @@ class Vehicle:
         return cv2.resize(canvas.image, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
 
 
-TARGET = Vehicle((36, 66, 214), (58, 28), start=0, laps=1, loaded=True)
+TARGET = RoadVehicle((36, 66, 214), (58, 28), start=0, laps=1, loaded=True)
 TRAFFIC = (
-    Vehicle((206, 206, 204), (50, 24), start=-170, laps=1),
-    Vehicle((150, 92, 40), (50, 24), start=215, laps=1),
-    Vehicle((60, 190, 216), (46, 23), start=130, laps=-1),
-    Vehicle((52, 56, 150), (50, 24), start=690, laps=-1),
-    Vehicle((150, 150, 146), (54, 25), start=1180, laps=-1),
+    RoadVehicle((206, 206, 204), (50, 24), start=-170, laps=1),
+    RoadVehicle((150, 92, 40), (50, 24), start=215, laps=1),
+    RoadVehicle((60, 190, 216), (46, 23), start=130, laps=-1),
+    RoadVehicle((52, 56, 150), (50, 24), start=690, laps=-1),
+    RoadVehicle((150, 150, 146), (54, 25), start=1180, laps=-1),
 )

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from edge_tld.faults import describe
 from edge_tld.service.control.command_queue import CommandQueue
 from edge_tld.service.runner import run
 from edge_tld.service.video.recorder import recorded_settings
@@ -88,8 +89,7 @@ def _rebuild_targets(flight: Flight, config: TrackerConfig, folder: Path) -> Non
         try:
             target = read_target(flight.path / name)
         except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise ConfigError(f"cannot read {flight.path / name}: {cause}") from error
+            raise ConfigError(f"cannot read {flight.path / name}: {describe(error)}") from error
         if not target.inherited:
             target = dataclasses.replace(target, config=config)
         elif target.config != config:

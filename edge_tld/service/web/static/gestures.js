@@ -5,7 +5,7 @@ import { $ } from "./dom.js";
 const WOBBLE = 3; // a finger that rests moves this much
 const TAP_SLIP = 10; // and one that taps quickly, this much
 const QUICK_MS = 300;
-const REST_MS = 500;
+const HOLD_MS = 500;
 const LEAST_BOX_PIXELS = 4; // of the frame
 const STRIP = { length: 30, ratio: 4 };
 const FLICK = { length: 60, ratio: 2 };
@@ -117,7 +117,7 @@ export class Gestures {
   // People scroll along a line, and start at once.
   #isSwipe(event) {
     const { press, leftAt } = this.#stroke;
-    if (press.pointerType === "mouse" || leftAt - press.timeStamp > REST_MS) return false;
+    if (press.pointerType === "mouse" || leftAt - press.timeStamp > HOLD_MS) return false;
     const [short, long] = sides(press, event).sort((one, two) => one - two);
     const fits = ({ length, ratio }) => long > length && long > ratio * short;
     return fits(STRIP) || (fits(FLICK) && this.#isQuick(event));
