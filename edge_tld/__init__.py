@@ -29,7 +29,7 @@ _COMPILED = {
 
 
 def __getattr__(name: str) -> object:
-    """Loading the compiler takes most of a second, which `edge-tld --help` should not pay."""
+    """These load their kernels, or compile them, which `edge-tld --help` should not wait for."""
     if name not in _COMPILED:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_COMPILED[name]), name)

@@ -37,7 +37,7 @@ def warm_up(config: TrackerConfig) -> None:
 
 @functools.cache
 def _rehearse(preset: str) -> None:
-    """A kernel's first call sets numba up for it, which would make the first real selection many times slower."""
+    """So that the first real selection has no module to import and no weights to read."""
     frame = np.random.default_rng(0).integers(256, size=(12, 16, 3), dtype=np.uint8).repeat(4, 0).repeat(4, 1)
     tracker = TrackerCore(TrackerConfig.preset(preset))
     tracker.init(frame, (16, 12, 32, 24))

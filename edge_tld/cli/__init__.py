@@ -36,7 +36,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Nothing here multiplies large matrices, and numba would load all of SciPy (19 MB) just because it is installed.
+    # Nothing here multiplies large matrices. Where numba is loaded, it would load SciPy (19 MB) just because it can.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     cli(prog_name="edge-tld")

@@ -16,8 +16,8 @@ from edge_tld.profiling.figures import summarise
 from edge_tld.profiling.plan import Samples, Trial
 from edge_tld.service.control.dispatcher import BoxRefusedError
 from edge_tld.service.health import Health, HealthMeter
-from edge_tld.service.kernel_loading import fill_cache, load_kernels_lightly
 from edge_tld.service.process import favour_the_start
+from edge_tld.service.warm_up import fill_cache
 from edge_tld.settings.config import ConfigError
 from edge_tld.sources.base import SourceError
 from edge_tld.tracking.kernel_cache import is_warm
@@ -89,7 +89,6 @@ def _serve(trial: Trial, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends this process
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]  # as the service does, to weigh the same
     favour_the_start()
-    load_kernels_lightly()
     logging.getLogger("edge_tld.sources.live").setLevel(logging.ERROR)  # the error says it
 
     from edge_tld.profiling.trial import run_trial

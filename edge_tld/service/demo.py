@@ -19,12 +19,12 @@ from edge_tld.links.opening import open_links
 from edge_tld.report import Report
 from edge_tld.service.control.dispatcher import Dispatcher
 from edge_tld.service.control.track_manager import TrackManager
-from edge_tld.service.kernel_loading import fill_cache
 from edge_tld.service.loop import Loop
 from edge_tld.service.meter import Meter
 from edge_tld.service.outputs import FrameSink
 from edge_tld.service.video.render import RenderedVideo
 from edge_tld.service.video.writer import VideoWriter
+from edge_tld.service.warm_up import fill_cache
 from edge_tld.settings.link_spec import parse_link
 from edge_tld.settings.links import LinkSettings
 from edge_tld.sources.playback import Playback

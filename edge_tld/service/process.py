@@ -53,7 +53,7 @@ def favour_the_start() -> None:
 
 def favour_the_loop() -> None:
     """Call on the loop's thread, once everything is loaded."""
-    gc.freeze()  # or each full collection would walk numba's objects, for tens of milliseconds
+    gc.freeze()  # or each full collection would walk every module's objects, for milliseconds
     gc.set_threshold(*_USUAL_GC_THRESHOLD)
     sys.setswitchinterval(_SWITCH_SECONDS)  # every kernel gives up the GIL, and must get it back soon
     if sys.platform == "linux":
@@ -63,7 +63,7 @@ def favour_the_loop() -> None:
 
 
 def _release_unused_code() -> None:
-    """Starting maps in some 60 MB of LLVM, which nothing calls again, and much of OpenCV and FFmpeg.
+    """Starting maps in much of LLVM, which nothing calls again, and of OpenCV and FFmpeg.
 
     Linux holds on to mapped code for longer than to other cached files. Pages that are an unchanged copy of
     their file can be handed back at no risk: if one is wanted after all, it is read in again.

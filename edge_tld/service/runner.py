@@ -25,7 +25,6 @@ from edge_tld.service.control.dispatcher import BoxRefusedError, Dispatcher
 from edge_tld.service.control.frame_ring import FrameRing
 from edge_tld.service.control.server import ControlServer
 from edge_tld.service.control.track_manager import TrackManager
-from edge_tld.service.kernel_loading import fill_cache, load_kernels_lightly
 from edge_tld.service.logs import is_journal
 from edge_tld.service.loop import Loop
 from edge_tld.service.meter import Meter
@@ -35,6 +34,7 @@ from edge_tld.service.recovery.checkpoints import Checkpoints
 from edge_tld.service.recovery.crash_record import CrashRecordFile
 from edge_tld.service.recovery.systemd import Notifier
 from edge_tld.service.status import Status
+from edge_tld.service.warm_up import fill_cache
 from edge_tld.settings.config import Config, ConfigError
 from edge_tld.sources.base import CutShortError, Source, SourceError
 from edge_tld.sources.names import is_played_back, is_recording
@@ -81,7 +81,6 @@ def run(
                     "or --box X,Y,W,H (with --start SECONDS if it shows up later), or --target NAME"
                 )
             fill_cache(config.tracker, should_stop)
-            load_kernels_lightly()
             if should_stop() or (pick and not service.pick(should_stop)):
                 return
             loop = service.assemble([*sinks, notifier])

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from edge_tld import Tracker, TrackerConfig
-from edge_tld.service.kernel_loading import fill_cache
+from edge_tld.service.warm_up import fill_cache
 from edge_tld.sources.scene import Scene
 from tests.service.running import ROOT
 

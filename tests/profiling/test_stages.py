@@ -55,7 +55,6 @@ def test_the_service_loads_none_of_the_profiler():
 
 
 def test_a_first_selection_and_update_import_nothing():
-    """numba would import `numpy.ma` at the first call of a kernel, which takes longer than a frame period."""
     code = (
         "import sys, edge_tld; from edge_tld.sources.scene import Scene; scene = Scene(); frame = scene.frame(0);"
         "box, tracker = scene.truth(0), edge_tld.Tracker(); loaded = set(sys.modules);"

@@ -11,7 +11,7 @@ import threading
 import time
 from pathlib import Path
 
-from edge_tld.service.kernel_loading import fill_cache
+from edge_tld.service.warm_up import fill_cache
 from edge_tld.sources.scene import Scene
 from edge_tld.tracking.config import TrackerConfig
 

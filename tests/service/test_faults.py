@@ -61,14 +61,22 @@ def test_killed_while_writing_a_checkpoint_it_resumes_from_the_one_before(board)
     board.receiver.next("tracking")
 
 
+def test_a_warm_start_loads_no_compiler_and_nothing_optional(board):
+    board.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    board.start("--box", FIRST_BOX)
+    imported = {line.rpartition("|")[2].strip() for line in board.log.splitlines()}
+    assert "edge_tld.tracker" in imported
+    assert not imported & {"numba", "av", "pymavlink", "websockets", "tqdm"}
+
+
 def test_an_emptied_cache_file_is_compiled_again(board):
     copy = shutil.copytree(cache_directory(), board.folder / "cache" / cache_directory().name)
-    index = next(copy.rglob("peaks.find_peak-*.nbi"))  # the cache also holds the tests' own kernels
-    os.truncate(index, 0)
+    code = next(copy.glob("*.peaks.find_peak-*.o"))
+    os.truncate(code, 0)
     board.env["EDGE_TLD_CACHE_DIR"] = str(copy.parent)
     board.start("--box", FIRST_BOX)
     board.receiver.next("tracking")
-    assert index.stat().st_size > 0
+    assert code.stat().st_size > 0
 
 
 def test_a_hung_camera_is_reported_reopened_and_searched(board):

@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 
 from edge_tld import Box, TrackerConfig
 from edge_tld.report import Report
-from edge_tld.service.kernel_loading import fill_cache
+from edge_tld.service.warm_up import fill_cache
 from edge_tld.service.web import picking
 from edge_tld.settings.config import Config
 from tests.service.running import PROGRAM, ROOT, SCENE, edge_tld, wait_for

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from edge_tld.commands import Command, Save
 from edge_tld.faults import describe
 from edge_tld.service.control.command_queue import refuse
-from edge_tld.service.kernel_loading import fill_cache
 from edge_tld.service.places import targets_directory
+from edge_tld.service.warm_up import fill_cache
 from edge_tld.target_file import read_target, write_target
 from edge_tld.tracking.config import TrackerConfig
 from edge_tld.tracking.snapshot import Snapshot
