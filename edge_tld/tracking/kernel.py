@@ -113,7 +113,6 @@ def _load(name: str, code: bytes) -> Callable[..., Any]:
     linker = _linker()
     linker.add_object_file(llvm.ObjectFileRef.from_data(code))
     linker.finalize_object()
-    llvm.add_symbol(name, linker.get_function_address(name))  # for the compiler, which links its callers too
     method = _Method(name.rpartition(".")[2].encode(), linker.get_function_address(f"{name}.entry"), _FASTCALL)
     _METHODS.append(method)
     return _new_builtin(method, np.ndarray, None)

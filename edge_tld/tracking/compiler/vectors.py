@@ -134,11 +134,10 @@ def _store_within(context: Any, builder: Any, signature: Any, array: Any, start:
             _store(context, builder, signature, array, start, values)
         with part:
             items = _converted(context, builder, values, vector, kind.dtype)
-            spilt = cgutils.alloca_once(builder, items.type)
-            builder.store(items, spilt)
-            cgutils.raw_memcpy(
-                builder, _address(context, builder, kind, array, start, 1), spilt, room, kind.dtype.bitwidth // 8
-            )
+            first = builder.bitcast(_address(context, builder, kind, array, start, 1), items.type.element.as_pointer())
+            with cgutils.for_range(builder, room) as loop:  # atomic, or it would become a call, and spill every register
+                item, place = builder.extract_element(items, loop.index), builder.gep(first, [loop.index])
+                builder.store_atomic(item, place, "monotonic", kind.dtype.bitwidth // 8)
 
 
 @primitive(lanes.lookup, lambda array, places: Vector(array.dtype, places.count)(array, places))
