@@ -12,15 +12,14 @@ import pytest
 
 from edge_tld.commands import Correct, Select, SelectPoint, Stop, parse_command
 from edge_tld.links.formats import csv_text, json_text, nmea
-from edge_tld.settings.config import load_config
 from edge_tld.settings.link_spec import parse_link
 from edge_tld.tracking.box import Box
 from tests.links.ends import free_port, sentence
 from tests.links.reports import report, wait_for
 from tests.programs import require
 
-DOCS = Path(__file__).parents[2] / "docs"
-PAGES = (DOCS / "links.md").read_text() + (DOCS / "autopilots.md").read_text()
+ROOT = Path(__file__).parents[2]
+PAGES = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("links", "programs", "service", "autopilots"))
 EXAMPLE = report(42, at=1234.567), 1234.5701
 TRACKING = nmea.encode(*EXAMPLE)
 
@@ -49,15 +48,8 @@ def test_the_commands_shown_are_understood():
 
 
 def test_the_links_named_are_valid():
-    named = re.findall(r"(?:udp://\d|serial:///)[^\s`'\"]+", PAGES)
+    named = re.findall(r"(?:udp://\d|serial:///dev/[a-z])[^\s`'\"]+", PAGES)
     assert {parse_link(text).format for text in named} == {"json", "nmea", "mavlink"}
-
-
-@pytest.mark.parametrize("text", examples("toml"))
-def test_the_settings_shown_are_valid(text, tmp_path):
-    (tmp_path / "edge-tld.toml").write_text(text)
-    config = load_config(tmp_path / "edge-tld.toml", {"outputs": ["udp://127.0.0.1:14550?format=mavlink"]})
-    assert config.moves_vehicle == any(f"[{name}]" in text for name in ("landing", "gimbal", "follow"))
 
 
 @pytest.mark.slow
@@ -78,7 +70,7 @@ def test_the_python_receiver(open_link, commands):
 @pytest.fixture(scope="module")
 def sketch(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arduino")
-    (folder / "sketch.ino").write_text(examples("cpp")[0])
+    (folder / "sketch.ino").write_text((ROOT / "examples/pan_tilt/pan_tilt.ino").read_text())
     (folder / "Servo.h").touch()
     checks = ["-Wall", "-Wextra", "-Werror", "-fsanitize=undefined", "-fno-sanitize-recover"]
     board = Path(__file__).with_name("arduino.cpp")

@@ -9,7 +9,7 @@ from tests.service.running import ROOT, SCENE, wait_for
 
 @pytest.mark.slow
 def test_the_detector_loop_hands_over_boxes_that_are_already_old(board, capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/service.md").read_text(), re.DOTALL)
+    _, example = re.findall(r"```python\n(.*?)```", (ROOT / "docs/programs.md").read_text(), re.DOTALL)
     board.start()
     reports = board.receiver.reports
 
