@@ -12,24 +12,24 @@ NO_FLOOR = -3e38
 
 @kernel
 def convolve(
-    source: Floats3, weights: Floats4, bias: Floats, stride: int, floor: float, margin: int, target: Floats3
+    source: Floats3, weights: Floats4, bias: Floats, stride: int, floor: float, margin: int, first: int, target: Floats3
 ) -> None:
-    """Fill the first channels of `target`, inside its margin, with no value under `floor`. A floor of zero is a ReLU.
+    """Fill channels of `target` from the `first` on, inside its margin, with no value under `floor`. Zero is a ReLU.
 
     Pictures are (rows, columns, channels) and weights (rows, columns, inputs, outputs). The outputs, and the pixels
     to fill, must be multiples of eight: eight pixels at a time share each load of the weights.
     """
     taps_down, taps_across, inputs, outputs = weights.shape
     rows, columns = target.shape[0] - 2 * margin, target.shape[1] - 2 * margin
-    reads, writes = scratch(rows * columns, np.int64), scratch(rows * columns, np.int64)
-    for row in range(rows):
-        for column in range(columns):
-            reads[row * columns + column] = (row * source.shape[1] + column) * stride * inputs
-            writes[row * columns + column] = ((row + margin) * target.shape[1] + column + margin) * target.shape[2]
+    reads, writes, row, column = scratch(LANES, np.int64), scratch(LANES, np.int64), 0, 0
     values, run = flat(source), taps_across * inputs
-    for first in range(0, len(reads), 8):
-        r0, r1, r2, r3 = reads[first], reads[first + 1], reads[first + 2], reads[first + 3]
-        r4, r5, r6, r7 = reads[first + 4], reads[first + 5], reads[first + 6], reads[first + 7]
+    while row < rows:
+        for pixel in range(LANES):
+            reads[pixel] = (row * source.shape[1] + column) * stride * inputs
+            writes[pixel] = ((row + margin) * target.shape[1] + column + margin) * target.shape[2] + first
+            row, column = (row, column + 1) if column + 1 < columns else (row + 1, 0)
+        r0, r1, r2, r3 = reads[0], reads[1], reads[2], reads[3]
+        r4, r5, r6, r7 = reads[4], reads[5], reads[6], reads[7]
         for output in range(0, outputs, LANES):
             s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = load(bias, output)
             place = output
@@ -44,16 +44,13 @@ def convolve(
                     s6, s7 = s6 + weight * values[index(r6 + tap)], s7 + weight * values[index(r7 + tap)]
             sums = s0, s1, s2, s3, s4, s5, s6, s7
             for pixel in range(8):
-                store(target, writes[first + pixel] + output, maximum(sums[pixel], floor))
+                store(target, writes[pixel] + output, maximum(sums[pixel], floor))
 
 
 @kernel
-def dense(source: Floats, weights: Floats2, bias: Floats, floor: float, sums: Floats) -> None:
-    for output in range(len(bias)):
-        total = bias[output]
-        for item in range(len(source)):
-            total += weights[output, item] * source[item]
-        sums[output] = max(total, floor)
+def clear(values: Floats) -> None:
+    for item in range(len(values)):
+        values[item] = 0
 
 
 @kernel

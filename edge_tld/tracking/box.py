@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import cmath
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+# A named tuple from all its fields, in half the time that its class takes. A frame makes dozens.
+make: Any = tuple.__new__
 
 
 class Box(NamedTuple):
@@ -42,7 +45,7 @@ class Box(NamedTuple):
         """The part that both cover; it has no area if there is none."""
         x, y = max(self.x, other.x), max(self.y, other.y)
         right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)
-        return Box(x, y, max(right - x, 0.0), max(bottom - y, 0.0))
+        return make(Box, (x, y, max(right - x, 0.0), max(bottom - y, 0.0)))
 
     def share_within(self, other: Box) -> float:
         _, _, w, h = self.intersection(other)
@@ -70,33 +73,35 @@ class Pose(NamedTuple):
     @property
     def box(self) -> Box:
         """The upright box around the ellipse in it, since few targets fill their corners."""
-        x, y, w, h, angle = self
-        if angle:
+        w, h = self.w, self.h
+        if angle := self.angle:
             cosine, sine = math.cos(angle), math.sin(angle)
             w, h = math.hypot(w * cosine, h * sine), math.hypot(w * sine, h * cosine)
-        return Box(x - w / 2, y - h / 2, w, h)
+        return make(Box, (self.x - w / 2, self.y - h / 2, w, h))
 
     @property
     def side(self) -> float:
         return math.sqrt(self.w * self.h)
 
     def at(self, x: float, y: float) -> Pose:
-        return Pose(x, y, self.w, self.h, self.angle)
+        return make(Pose, (x, y, self.w, self.h, self.angle))
 
     def scaled(self, factor: float) -> Pose:
-        return Pose(self.x, self.y, self.w * factor, self.h * factor, self.angle)
+        return make(Pose, (self.x, self.y, self.w * factor, self.h * factor, self.angle))
 
     def turned(self, angle: float) -> Pose:
-        return Pose(self.x, self.y, self.w, self.h, math.remainder(self.angle + angle, math.tau))
+        return make(Pose, (self.x, self.y, self.w, self.h, math.remainder(self.angle + angle, math.tau)))
 
     def adjusted(self, across: float, down: float, wider: float = 0.0, taller: float = 0.0) -> Pose:
         """Moved along its own axes by shares of its size, and grown by logarithms."""
-        x, y, w, h, angle = self
+        w, h, angle = self.w, self.h, self.angle
         dx, dy = across * w, down * h
         if angle:
             cosine, sine = math.cos(angle), math.sin(angle)
             dx, dy = dx * cosine - dy * sine, dx * sine + dy * cosine
-        return Pose(x + dx, y + dy, w * math.exp(wider), h * math.exp(taller), angle)
+        if wider or taller:
+            w, h = w * math.exp(wider), h * math.exp(taller)
+        return make(Pose, (self.x + dx, self.y + dy, w, h, angle))
 
     def fitted_to(self, box: Box) -> Pose:
         """The pose at this angle whose upright box is nearest to the given one."""
@@ -106,13 +111,18 @@ class Pose(NamedTuple):
 
     def offset_to(self, x: float, y: float) -> tuple[float, float]:
         """Where a point lies along its own axes, in shares of its size."""
-        dx, dy, cosine, sine = x - self.x, y - self.y, math.cos(self.angle), math.sin(self.angle)
-        return (dx * cosine + dy * sine) / self.w, (dy * cosine - dx * sine) / self.h
+        dx, dy = x - self.x, y - self.y
+        if angle := self.angle:
+            cosine, sine = math.cos(angle), math.sin(angle)
+            dx, dy = dx * cosine + dy * sine, dy * cosine - dx * sine
+        return dx / self.w, dy / self.h
 
     def distance(self, other: Pose) -> float:
         return math.hypot(self.x - other.x, self.y - other.y)
 
     def overlap(self, other: Pose) -> float:
+        if self.distance(other) > self.w + self.h + other.w + other.h:
+            return 0.0
         return self.box.overlap(other.box)
 
 

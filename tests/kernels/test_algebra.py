@@ -16,16 +16,9 @@ def test_convolve_fills_only_its_channels_inside_the_margin(random, taps, stride
     weights, bias = floats(random, *taps, inputs, outputs), floats(random, outputs)
     target, expected = dirty(2, rows + 2 * margin, columns + 2 * margin, outputs + 3)
     sums = reference.convolve(source, weights, bias, stride)
-    expected[margin : margin + rows, margin : margin + columns, :outputs] = sums.clip(floor)
-    algebra.convolve(source, weights, bias, stride, floor, margin, target)
+    expected[margin : margin + rows, margin : margin + columns, 2:-1] = sums.clip(floor)
+    algebra.convolve(source, weights, bias, stride, floor, margin, 2, target)
     assert_allclose(target, expected, atol=1e-5)
-
-
-@pytest.mark.parametrize("floor", [0, algebra.NO_FLOOR])
-def test_dense(random, floor):
-    source, weights, bias = floats(random, 37), floats(random, 11, 37), floats(random, 11)
-    algebra.dense(source, weights, bias, floor, sums := dirty(11))
-    assert_allclose(sums, (weights @ source + bias).clip(floor), atol=1e-5)
 
 
 @pytest.mark.parametrize("count", [1, 4, 5])

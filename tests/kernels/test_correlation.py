@@ -106,7 +106,7 @@ def test_train_takes_one_step_and_notes_where_the_peak_fell(random):
 
 
 def test_blend(random):
-    new, average = floats(random, 37), floats(random, 37)
+    new, average = floats(random, 2, 3, 5, 7)
     expected = 0.2 * new + 0.8 * average
     alignment.blend(new, 0.2, average)
     assert_allclose(average, expected, atol=1e-6)

@@ -25,7 +25,7 @@ def test_kalman_equals_the_six_state_matrices(random):
         if random.random() < 0.7:
             ours.correct(Pose(*measured))
             textbook.correct(measured)
-        assert (*ours.pose[:4], ours.vx, ours.vy) == pytest.approx(tuple(textbook.x), abs=1e-6)
+        assert (*ours.pose[:4], ours.velocity.real, ours.velocity.imag) == pytest.approx(tuple(textbook.x), abs=1e-6)
 
 
 def test_push_and_summarise_weighs_the_latest_span_by_duration(random):

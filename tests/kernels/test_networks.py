@@ -10,11 +10,11 @@ from numpy.testing import assert_allclose
 from edge_tld import Frame
 from edge_tld.tracking import networks
 from edge_tld.tracking.features.picture import IN_VIEW
-from edge_tld.tracking.networks import crop, refiner
+from edge_tld.tracking.networks import crop, layers, refiner
 from edge_tld.tracking.networks.fitter import Fitter
 from edge_tld.tracking.snapshot import VIEW, VIEW_SHAPE
 from tests.kernels import reference
-from tests.kernels.arrays import floats, octets
+from tests.kernels.arrays import dirty, floats, octets
 
 with np.load(Path(__file__).with_name("pytorch.npz")) as arrays:
     PYTORCH = dict(arrays)
@@ -43,7 +43,7 @@ def test_the_refiner_answers_as_pytorch_does(template, case):
 def test_the_fitter_answers_as_pytorch_does(case):
     outputs = PYTORCH["fitter"][case]
     pose, overlap = Fitter().guess(Frame.i420(PYTORCH["views"][case], (VIEW, VIEW)), IN_VIEW)
-    assert_allclose(pose, IN_VIEW.adjusted(*0.5 * outputs[:4]), rtol=1e-4)
+    assert_allclose(pose, IN_VIEW.adjusted(*0.5 * outputs[:4]), atol=2e-3)  # pixels; the weights have 16 bits
     assert overlap == pytest.approx(chance(outputs[4]), abs=1e-4)
 
 
@@ -67,12 +67,14 @@ def unit(rows):
     return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
-def test_normalise_rows(random):
-    rows = floats(random, 9, refiner.KEY_SIZE)
-    expected, rows[0] = unit(rows), 0
-    refiner.normalise_rows(rows)
-    assert_allclose(rows[1:], expected[1:], atol=1e-5)
-    assert not rows[0].any()
+def test_a_chain_is_its_layers_in_turn(random):
+    weights, plan = layers.weights_of("refiner"), [("body.1", 1, 1), ("head.0", 2, 0), ("head.1", 1, 0)]
+    source = expected = floats(random, 10, 10, 32)
+    for name, stride, margin in plan:
+        expected = reference.convolve(expected, weights[f"{name}.weights"], weights[f"{name}.bias"], stride).clip(0)
+        expected = np.pad(expected, [(margin, margin)] * 2 + [(0, 0)])
+    layers.forward(layers.chain_of("refiner", 10, *(layers.Layer(*one) for one in plan)), source, result := dirty(64))
+    assert_allclose(result, expected.ravel(), atol=1e-3 * expected.max())
 
 
 def test_attend(random):
@@ -80,7 +82,7 @@ def test_attend(random):
     keys = unit(known[random.integers(24, size=grid)] + floats(random, *grid, refiner.KEY_SIZE) / 5)
     cells, values = floats(random, *grid, refiner.FEATURES), floats(random, 24, refiner.READ)
     values[:, 0] = 1
-    maps = np.zeros((18, 18, refiner.FEATURES + refiner.READ), np.float32)
+    maps = dirty(18, 18, refiner.FEATURES + refiner.READ)
     refiner.attend(
         refiner.Features(cells, keys), refiner.Template(known.T.copy()[None, None], values[None, None]), maps
     )

@@ -11,7 +11,7 @@ OVERRUN = """
 import numpy
 from edge_tld.tracking.follow.alignment import blend
 try:
-    blend(numpy.ones(9, "f4"), 0.5, numpy.ones(9, "f4")[:8])
+    blend(numpy.ones((9, 1, 1), "f4"), 0.5, numpy.ones((9, 1, 1), "f4")[:8])
 except IndexError:
     print("caught")
 """

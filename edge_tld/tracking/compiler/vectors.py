@@ -135,7 +135,9 @@ def _store_within(context: Any, builder: Any, signature: Any, array: Any, start:
         with part:
             items = _converted(context, builder, values, vector, kind.dtype)
             first = builder.bitcast(_address(context, builder, kind, array, start, 1), items.type.element.as_pointer())
-            with cgutils.for_range(builder, room) as loop:  # atomic, or it would become a call, and spill every register
+            with cgutils.for_range(
+                builder, room
+            ) as loop:  # atomic, or it would become a call, and spill every register
                 item, place = builder.extract_element(items, loop.index), builder.gep(first, [loop.index])
                 builder.store_atomic(item, place, "monotonic", kind.dtype.bitwidth // 8)
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import heapq
 import operator
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.detect.object_model import Match, ObjectModel
 from edge_tld.tracking.detect.scanner import Scanner, Tile
 from edge_tld.tracking.features.picture import Picture
+
+_SCORE = operator.attrgetter("score")
 
 
 class Descriptor(Protocol):
@@ -46,14 +47,14 @@ class Cascade:
             return []
         variance, score, per_tile, per_frame, apart = self._limits
         variance *= self.target_variance.item()
-        proposals = (
+        proposals = [
             one
             for tile in tiles
             for one in self.scanner.scan(picture, tile, variance, score, per_tile, apart)
             if 0 <= one.pose.x <= picture.width and 0 <= one.pose.y <= picture.height
-        )
-        best = heapq.nlargest(per_frame, proposals, key=operator.attrgetter("score"))
-        return [Detection(pose, code, *self.examine(picture, pose)) for _, pose, code in best]
+        ]
+        proposals.sort(key=_SCORE, reverse=True)
+        return [make(Detection, (pose, code, *self.examine(picture, pose))) for _, pose, code in proposals[:per_frame]]
 
     def flat(self, picture: Picture, pose: Pose) -> bool:
         """Whether the first stage would reject this box."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge_tld.tracking.box import make
 from edge_tld.tracking.kernel import Bytes, Bytes2, Floats, Floats2, f32, helper, kernel, scratch
 from edge_tld.tracking.snapshot import VIEW_SHAPE
 
@@ -53,7 +54,7 @@ class ObjectModel:
         self._clock[0] = self._clock.item() + seconds
 
     def match(self, vector: np.ndarray) -> Match:
-        return Match(*nearest(self._vectors, self._stamps, self._split, self._clock, self._settle_seconds, vector))
+        return make(Match, nearest(self._vectors, self._stamps, self._split, self._clock, self._settle_seconds, vector))
 
     def add(self, vector: np.ndarray, view: np.ndarray | None, positive: bool) -> None:
         if positive:

@@ -10,6 +10,7 @@ from edge_tld.tracking.features.hog import CELL, describe_gradients, sample_cell
 from edge_tld.tracking.features.lbp import PATTERNS, REGIONS, count_patterns, label_patterns
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.features.planes import centre, halve
+from edge_tld.tracking.features.poses import scaled
 from edge_tld.tracking.features.sampling import sample_colour
 from edge_tld.tracking.kernel import Bytes, Bytes3, Floats2, Floats3, f32, helper, kernel, scratch
 from edge_tld.tracking.lanes import LANES, Lanes, load, maximum, minimum, root, store
@@ -66,7 +67,7 @@ def pack_appearance(gradients: Floats3, colours: Bytes3, patterns: Floats2, vect
 
 @kernel
 def describe_appearance(source: Source, pose: Pose, vector: Bytes) -> None:
-    area, side = Pose(pose.x, pose.y, pose.w * f32(CONTEXT), pose.h * f32(CONTEXT), pose.angle), CELL * CELLS
+    area, side = scaled(pose, CONTEXT, CONTEXT), CELL * CELLS
     patch, labels = scratch((side + 2, side + 2), np.float32), scratch((side, side), np.uint8)
     gradients, patterns = scratch((CHANNELS, CELLS, CELLS), np.float32), scratch((REGIONS, PATTERNS), np.float32)
     colours = scratch((3, 2 * CELLS, 2 * CELLS), np.uint8)

@@ -6,6 +6,7 @@ import numpy as np
 
 from edge_tld.tracking.box import Pose
 from edge_tld.tracking.features.gather import Source
+from edge_tld.tracking.features.poses import scaled
 from edge_tld.tracking.features.sampling import sample_grey
 from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, helper, index, kernel, scratch, shaped
 from edge_tld.tracking.lanes import LANES, Lanes, load, maximum, minimum, pair_sums, root, splat, store, store_within
@@ -27,8 +28,8 @@ def sample_cells(source: Source, pose: Pose, patch: Floats2) -> None:
     Each cell pools 8 by 8 pixels, so the grid's last row and column have no room and are zero. The pose's centre
     falls on the middle of the rest.
     """
-    (x, y, w, h, angle), (rows, columns) = pose, patch.shape
-    sample_grey(source, Pose(x, y, w * f32(columns) / f32(columns - 2), h * f32(rows) / f32(rows - 2), angle), patch)
+    rows, columns = patch.shape
+    sample_grey(source, scaled(pose, columns / (columns - 2), rows / (rows - 2)), patch)
 
 
 @helper

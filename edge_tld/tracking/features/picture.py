@@ -7,7 +7,7 @@ import functools
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.features.gather import DIFFERENCES, FRAME, GREY, MIXED_PRIMARIES, PRIMARIES, SIXTEEN_BITS, Source
 from edge_tld.tracking.features.sampling import sample_colour, sample_grey, sample_view
 from edge_tld.tracking.frame import Frame, PixelFormat
@@ -32,7 +32,7 @@ class Picture(Source):
             if frame.format == "i420" or len(memory) >> 30 or not array.strides[1]:
                 return cls.of(Frame(np.ascontiguousarray(array), frame.format, frame.size), mixed, tone)
         layout = _layout(frame.format, frame.size, array.strides, origin, mixed, array.itemsize)
-        return tuple.__new__(cls, (memory, layout, tone, *frame.size))
+        return make(cls, (memory, layout, tone, *frame.size))
 
     @classmethod
     def of_view(cls, view: np.ndarray) -> Picture:
@@ -40,7 +40,7 @@ class Picture(Source):
 
     @property
     def whole(self) -> Pose:
-        return Pose(self.width / 2, self.height / 2, self.width, self.height)
+        return make(Pose, (self.width / 2, self.height / 2, self.width, self.height, 0.0))
 
     @property
     def is_deep(self) -> bool:
@@ -49,6 +49,8 @@ class Picture(Source):
     def share_inside(self, pose: Pose) -> float:
         """Of as much of it as could be: a pad outgrows the picture as the vehicle lands on it."""
         (x, y, w, h), width, height = pose.box, self.width, self.height
+        if 0 <= x <= width - w and 0 <= y <= height - h:
+            return 1.0
         across, down = min(x + w, width) - max(x, 0), min(y + h, height) - max(y, 0)
         return max(across, 0) * max(down, 0) / (min(w, width) * min(h, height))
 
@@ -71,7 +73,7 @@ class Picture(Source):
     def view(self, pose: Pose) -> np.ndarray:
         """A small I420 picture two boxes across. The networks look at views, and a saved target is made of them."""
         view = np.empty(VIEW_SHAPE, np.uint8)
-        sample_view(self, pose.scaled(2), view)
+        sample_view(self, pose, view)
         return view
 
 

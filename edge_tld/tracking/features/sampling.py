@@ -21,6 +21,7 @@ from edge_tld.tracking.features.gather import (
     Source,
     gather,
 )
+from edge_tld.tracking.features.poses import scaled
 from edge_tld.tracking.kernel import Bytes, Bytes2, Bytes3, Floats2, f32, flat, helper, index, kernel, scratch, shaped
 from edge_tld.tracking.lanes import LANES, Lanes, load, lookup, maximum, minimum, ramp, splat, store, store_within
 
@@ -225,13 +226,14 @@ def sample_colour(source: Source, pose: Pose, patch: Bytes3) -> None:
 
 @kernel
 def sample_view(source: Source, pose: Pose, view: Bytes2) -> None:
-    """Fill a square I420 picture."""
+    """Fill a square I420 picture, two boxes across."""
+    area = scaled(pose, 2, 2)
     side, kind, gain, offset = view.shape[1], source.layout[FRAME, 2], source.tone[0, 0], source.tone[0, 3]
     if kind >= PRIMARIES:
         kind, gain, offset = MIXED_PRIMARIES, gain * f32(219 / 255), offset + f32(16) * gain
     grey, colours, pixels = scratch((side, side), np.float32), scratch((3, side // 2, side // 2), np.uint8), flat(view)
-    _sample(source, pose, kind, gain, offset, grey)
+    _sample(source, area, kind, gain, offset, grey)
     round_to_bytes(grey, pixels)
-    sample_colour(source, pose, colours)
+    sample_colour(source, area, colours)
     for pixel in range(grey.size // 2):
         pixels[index(grey.size + pixel)] = flat(colours)[index(grey.size // 4 + pixel)]

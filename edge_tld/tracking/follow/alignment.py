@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_tld.tracking.algebra import solve
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.features.hog import describe_cells
 from edge_tld.tracking.features.picture import Picture
-from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, flat, helper, kernel, scratch
+from edge_tld.tracking.kernel import Floats2, Floats3, f32, flat, helper, kernel, scratch
 from edge_tld.tracking.lanes import LANES, Lanes, load, splat, store, total
 from edge_tld.tracking.parameters import AlignmentParameters
 
@@ -35,6 +35,7 @@ class TemplateAligner:
     def __init__(self, parameters: AlignmentParameters) -> None:
         self._parameters, cells = parameters, parameters.cells
         self._template = np.zeros((CHANNELS, cells, cells), np.float32)
+        self._shift_gain = parameters.shift_gain * CONTEXT / cells
         reach = np.arange(cells) - (cells / 2 - 1)
         focus = np.exp(-0.5 * (reach * 2 * CONTEXT / cells / FOCUS) ** 2)
         focus[[0, -2, -1]] = 0  # a slope needs a cell on each side
@@ -46,16 +47,13 @@ class TemplateAligner:
     def align(self, picture: Picture, pose: Pose) -> Alignment:
         parameters, features = self._parameters, self._describe(picture, pose)
         across, down, scale, aspect, turn, mismatch = align(self._template, features, self._grid, pose.w / pose.h)
-        scale = parameters.scale_gain * min(max(scale, -LARGEST_STEP), LARGEST_STEP)
-        aspect = parameters.aspect_gain * min(max(aspect, -LARGEST_STEP), LARGEST_STEP)
-        shift = parameters.shift_gain * CONTEXT / parameters.cells
-        return Alignment(
-            pose.adjusted(shift * across, shift * down, scale + aspect, scale - aspect), turn, mismatch, features
-        )
+        scale, aspect, shift = parameters.scale_gain * scale, parameters.aspect_gain * aspect, self._shift_gain
+        aligned = pose.adjusted(shift * across, shift * down, scale + aspect, scale - aspect)
+        return make(Alignment, (aligned, turn, mismatch, features))
 
     def learn(self, alignment: Alignment, seconds: float) -> None:
         rate = -math.expm1(-seconds / self._parameters.memory_seconds)
-        blend(alignment.features.ravel(), rate, self._template.ravel())
+        blend(alignment.features, rate, self._template)
 
     def memory(self) -> dict[str, np.ndarray]:
         return {"template": self._template}
@@ -67,9 +65,10 @@ class TemplateAligner:
 
 
 @kernel
-def blend(new: Floats, rate: float, average: Floats) -> None:
-    for item in range(len(new)):
-        average[item] += rate * (new[item] - average[item])
+def blend(new: Floats3, rate: float, average: Floats3) -> None:
+    news, averages = flat(new), flat(average)
+    for item in range(len(news)):
+        averages[item] += rate * (news[item] - averages[item])
 
 
 @helper
@@ -121,11 +120,6 @@ def align(
     for unknown in range(_UNKNOWNS):
         system[unknown, unknown] += f32(DAMPING) * system[unknown, unknown] + f32(1e-3)
     solve(system)
-    return (
-        system[0, -1],
-        system[1, -1],
-        system[2, -1],
-        system[3, -1],
-        system[4, -1],
-        f32(1) - total(inliers) / total(weights),
-    )
+    step, most = system[:, _UNKNOWNS], f32(LARGEST_STEP)
+    scale, stretch = min(max(step[2], -most), most), min(max(step[3], -most), most)
+    return step[0], step[1], scale, stretch, step[4], f32(1) - total(inliers) / total(weights)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_tld.tracking.algebra import NO_FLOOR, convolve
+from edge_tld.tracking.algebra import NO_FLOOR, clear, convolve
 from edge_tld.tracking.follow.peaks import find_peak
 from edge_tld.tracking.follow.window import LIKELIHOOD_WEIGHT
-from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, helper, kernel, scratch, shaped
+from edge_tld.tracking.kernel import Floats, Floats2, Floats3, f32, flat, helper, kernel, scratch, shaped
 from edge_tld.tracking.lanes import LANES, load, load_rows, repeat_rows, splat, store, total
 
 LONGEST_REACH = 9  # cells, of a tap from the middle one
@@ -32,12 +32,6 @@ class Filter(NamedTuple):
     step: float
 
 
-@kernel
-def clear(plane: Floats2) -> None:
-    for cell in range(0, plane.size, LANES):
-        store(plane, cell, splat(f32(0)))
-
-
 @helper
 def _pad(channel: np.ndarray, taps: np.ndarray, padded: np.ndarray) -> int:
     """Return where the first cell reads the first tap. Rows run on into each other, which only the rim can see."""
@@ -55,7 +49,7 @@ def slide(channels: Floats3, taps: Floats3, response: Floats2) -> None:
     """
     cells, (_, rows, columns) = len(response), taps.shape
     padded, sums = scratch((_ABOVE + cells + _BELOW, cells), np.float32), scratch((cells, cells), np.float32)
-    clear(padded), clear(sums)
+    clear(flat(padded)), clear(flat(sums))
     for channel in range(len(taps)):
         origin, own, block = _pad(channels[channel], taps, padded), taps[channel], 0
         for top in range(0, cells * cells, LANES * cells):
@@ -120,10 +114,10 @@ def transform(plane: Floats2, basis: Floats2, spectrum: Floats2) -> None:
     """The separable Hartley transform, which is its own inverse but for a factor."""
     cells = len(basis)
     picture, weights = (1, cells, cells), (1, 1, cells, cells)
-    zeros, half = scratch((1, cells), np.float32), scratch(picture, np.float32)
+    zeros, half = scratch(cells, np.float32), scratch(picture, np.float32)
     clear(zeros)
-    convolve(shaped(plane, picture), shaped(basis, weights), zeros[0], 1, NO_FLOOR, 0, half)
-    convolve(shaped(basis, picture), shaped(half, weights), zeros[0], 1, NO_FLOOR, 0, shaped(spectrum, picture))
+    convolve(shaped(plane, picture), shaped(basis, weights), zeros, 1, NO_FLOOR, 0, 0, half)
+    convolve(shaped(basis, picture), shaped(half, weights), zeros, 1, NO_FLOOR, 0, 0, shaped(spectrum, picture))
 
 
 @kernel
@@ -131,7 +125,7 @@ def whiten(errors: Floats2, channels: Floats3, hartley: Floats2, inertia: float)
     """Divide each frequency of the errors by the channels' power there, plus the inertia."""
     cells = len(hartley)
     power, spectrum = scratch((cells, cells), np.float32), scratch((cells, cells), np.float32)
-    clear(power)
+    clear(flat(power))
     for channel in range(len(channels)):
         transform(channels[channel], hartley, spectrum)
         for cell in range(0, power.size, LANES):
@@ -149,7 +143,7 @@ def step_taps(channels: Floats3, errors: Floats2, mask: Floats2, step: float, ta
     """Add to each tap its correlation with the errors, and apply the mask. Eight rows of taps are summed at once."""
     cells, (_, rows, columns) = len(errors), taps.shape
     padded, sums = scratch((_ABOVE + cells + _BELOW, cells), np.float32), scratch(_BLOCK, np.float32)
-    clear(padded)
+    clear(flat(padded))
     for channel in range(len(taps)):
         origin, own = _pad(channels[channel], taps, padded), taps[channel]
         for top in range(0, rows, LANES):

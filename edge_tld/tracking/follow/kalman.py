@@ -6,7 +6,7 @@ Noise is in box sides, which makes the gains the same for a target of any size.
 
 from __future__ import annotations
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 
 MEASUREMENT = 0.05**2
 ACCELERATION = 12.0  # spectral density, in sides squared per second cubed
@@ -19,21 +19,12 @@ class Kalman:
         self.restart(pose)
 
     def restart(self, pose: Pose) -> None:
-        self._x, self._y, self._w, self._h, self._angle = pose
-        self.vx = self.vy = 0.0
+        self.pose, self.velocity = pose, 0j
         self._pp, self._pv, self._vv, self._ss = MEASUREMENT, 0.0, FIRST_SPEED, MEASUREMENT
 
-    @property
-    def pose(self) -> Pose:
-        return Pose(self._x, self._y, self._w, self._h, self._angle)
-
-    @property
-    def velocity(self) -> complex:
-        return complex(self.vx, self.vy)
-
     def predict(self, seconds: float) -> None:
-        t = seconds
-        self._x, self._y = self._x + self.vx * t, self._y + self.vy * t
+        t, pose, travel = seconds, self.pose, self.velocity * seconds
+        self.pose = pose.at(pose.x + travel.real, pose.y + travel.imag)
         self._pp += t * (2 * self._pv + t * (self._vv + t * ACCELERATION / 3))
         self._pv += t * (self._vv + t * ACCELERATION / 2)
         self._vv += t * ACCELERATION
@@ -41,15 +32,15 @@ class Kalman:
 
     def place(self, pose: Pose, velocity: complex) -> None:
         """The control input: the state after a known motion, such as the camera's."""
-        self._x, self._y, self._w, self._h, self._angle = pose
-        self.vx, self.vy = velocity.real, velocity.imag
+        self.pose, self.velocity = pose, velocity
 
     def correct(self, pose: Pose) -> None:
-        dx, dy, self._angle = pose.x - self._x, pose.y - self._y, pose.angle
+        was = self.pose
+        dx, dy = pose.x - was.x, pose.y - was.y
         kp, kv = self._pp / (self._pp + MEASUREMENT), self._pv / (self._pp + MEASUREMENT)
         ks = self._ss / (self._ss + MEASUREMENT)
-        self._x, self._y = self._x + kp * dx, self._y + kp * dy
-        self.vx, self.vy = self.vx + kv * dx, self.vy + kv * dy
-        self._w, self._h = self._w + ks * (pose.w - self._w), self._h + ks * (pose.h - self._h)
+        w, h = was.w + ks * (pose.w - was.w), was.h + ks * (pose.h - was.h)
+        self.pose = make(Pose, (was.x + kp * dx, was.y + kp * dy, w, h, pose.angle))
+        self.velocity += kv * (dx + 1j * dy)
         self._pp, self._pv, self._vv = (1 - kp) * self._pp, (1 - kp) * self._pv, self._vv - kv * self._pv
         self._ss *= 1 - ks

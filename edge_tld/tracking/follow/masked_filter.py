@@ -11,11 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.features.colour import ColourModel
+from edge_tld.tracking.features.gather import Source
 from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.features.poses import moved, scaled
 from edge_tld.tracking.follow.correlation import LONGEST_REACH, Filter, respond, train
 from edge_tld.tracking.follow.window import CHANNELS, Window, describe_window
+from edge_tld.tracking.kernel import Floats, kernel
 from edge_tld.tracking.lanes import LANES
 from edge_tld.tracking.parameters import FilterParameters
 
@@ -60,24 +63,24 @@ class MaskedFilter:
         )
 
     def start(self, picture: Picture, pose: Pose) -> None:
-        self._learn_colours(self._window(picture, pose), 0.0, 0.0, rate=1.0)
-        channels = self._window(picture, pose).channels  # now with the likelihood
+        self._learn_colours(self.locate(picture, pose).window, 0.0, 0.0, rate=1.0)
+        channels = self.locate(picture, pose).window.channels  # now with the likelihood
         for update in range(FIRST_UPDATES):
-            self._train(channels, 0.0, 0.0, self._parameters.inertia / (1 if update else 10))
+            train(self._filter, channels, self._middle, self._middle, self._parameters.inertia / (1 if update else 10))
 
     def locate(self, picture: Picture, pose: Pose) -> Response:
         """The two best matches of the pose's size in the window around it."""
-        window = self._window(picture, pose)
-        x, y, height, colour, other_x, other_y, other_height = respond(self._filter, window.channels)
-        best = Peak(pose.adjusted((x - self._middle) / self._w, (y - self._middle) / self._h), height)
-        second = Peak(
-            pose.adjusted((other_x - self._middle) / self._w, (other_y - self._middle) / self._h), other_height
+        window = Window.blank(self._cells)
+        x, y, height, colour, other_x, other_y, other_height = find_peaks(
+            picture, pose, self._w, self._h, self._filter, self._colours.likelihood, window
         )
-        return Response(best, second, colour, pose, window)
+        best, second = make(Peak, (pose.at(x, y), height)), make(Peak, (pose.at(other_x, other_y), other_height))
+        return make(Response, (best, second, colour, pose, window))
 
     def learn(self, response: Response, target: Pose, seconds: float) -> None:
         across, down = self._cells_off(response, target)
-        self._train(response.window.channels, across, down, self._parameters.inertia)
+        x, y = self._middle + across, self._middle + down
+        train(self._filter, response.window.channels, x, y, self._parameters.inertia)
         self._learn_colours(response.window, across, down, -math.expm1(-seconds / self._parameters.colour_seconds))
 
     def palette(self, response: Response, pose: Pose) -> float:
@@ -86,15 +89,6 @@ class MaskedFilter:
 
     def memory(self) -> dict[str, np.ndarray]:
         return {"taps": self._filter.taps, "bias": self._filter.bias}
-
-    def _window(self, picture: Picture, pose: Pose) -> Window:
-        x, y, w, h, angle = pose
-        area, window = (
-            Pose(x, y, w * self._cells / self._w, h * self._cells / self._h, angle),
-            Window.blank(self._cells),
-        )
-        describe_window(picture, area, self._colours.likelihood, self._filter.taper, window)
-        return window
 
     def _learn_colours(self, window: Window, across: float, down: float, rate: float) -> None:
         self._colours.learn(window.bins, *self._in_colours(across, down), rate)
@@ -107,11 +101,22 @@ class MaskedFilter:
         middle = 2 * self._middle + 1
         return middle + 2 * across, middle + 2 * down, 2 * self._w, 2 * self._h
 
-    def _train(self, channels: np.ndarray, across: float, down: float, inertia: float) -> None:
-        train(self._filter, channels, self._middle + across, self._middle + down, inertia)
-
 
 def _coverage(length: float) -> np.ndarray:
     """How much of each of an odd number of cells lies within a span of this length about the middle one."""
     reach = min(math.ceil(length / 2 - 0.5), LONGEST_REACH)
     return (length / 2 + 0.5 - np.abs(np.arange(-reach, reach + 1))).clip(0, 1).astype(np.float32)
+
+
+@kernel
+def find_peaks(
+    source: Source, pose: Pose, w: float, h: float, filter: Filter, likelihood: Floats, window: Window
+) -> tuple[float, float, float, float, float, float, float]:
+    """Fill the window around a pose that is `w` by `h` cells, and give what `respond` does, in the picture's pixels."""
+    cells = len(filter.taper)
+    describe_window(source, scaled(pose, cells / w, cells / h), likelihood, filter.taper, window)
+    x, y, height, colour, other_x, other_y, other_height = respond(filter, window.channels)
+    middle = cells // 2 - 1
+    best = moved(pose, (x - middle) / w, (y - middle) / h)
+    second = moved(pose, (other_x - middle) / w, (other_y - middle) / h)
+    return best.x, best.y, height, colour, second.x, second.y, other_height

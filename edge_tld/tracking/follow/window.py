@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.features.colour import bin_colours, rate_colours
 from edge_tld.tracking.features.gather import Source
 from edge_tld.tracking.features.hog import describe_cells
 from edge_tld.tracking.features.planes import centre, halve
+from edge_tld.tracking.features.poses import moved
 from edge_tld.tracking.features.sampling import sample_colour
 from edge_tld.tracking.kernel import Bytes3, Floats, Floats2, Floats3, Shorts2, f32, flat, kernel, scratch
 from edge_tld.tracking.lanes import LANES, load, store
@@ -28,7 +29,7 @@ class Window(NamedTuple):
 
     @classmethod
     def blank(cls, cells: int) -> Window:
-        return cls(np.empty((CHANNELS, cells, cells), np.float32), np.empty((2 * cells, 2 * cells), np.int16))
+        return make(cls, (np.empty((CHANNELS, cells, cells), np.float32), np.empty((2 * cells, 2 * cells), np.int16)))
 
 
 @kernel
@@ -50,12 +51,10 @@ def describe_colours(patch: Bytes3, bins: Shorts2, likelihood: Floats, channels:
 
 @kernel
 def describe_window(source: Source, area: Pose, likelihood: Floats, taper: Floats2, window: Window) -> None:
-    (channels, bins), (x, y, w, h, angle) = window, area
+    channels, bins = window
     describe_cells(source, area, channels[:GRADIENT_CHANNELS])
-    across, down, cosine, sine = w / f32(len(bins)), h / f32(len(bins)), np.cos(angle), np.sin(angle)  # half a cell
-    on_cells = Pose(x + across * cosine - down * sine, y + across * sine + down * cosine, w, h, angle)
     colours = scratch((3, len(bins), len(bins)), np.uint8)
-    sample_colour(source, on_cells, colours)
+    sample_colour(source, moved(area, 1 / len(bins), 1 / len(bins)), colours)  # by half a cell
     bin_colours(colours, bins)
     describe_colours(colours, bins, likelihood, channels[GRADIENT_CHANNELS:])
     for start in range(0, channels.size, taper.size):

@@ -10,8 +10,9 @@ import numpy as np
 from edge_tld.tracking.box import Pose
 from edge_tld.tracking.features.tone import Levels
 from edge_tld.tracking.frame import Frame
-from edge_tld.tracking.networks.crop import normalise_view
-from edge_tld.tracking.networks.layers import Convolution, Head
+from edge_tld.tracking.lanes import LANES
+from edge_tld.tracking.networks.crop import CROP, forward_view
+from edge_tld.tracking.networks.layers import Layer, chain_of
 from edge_tld.tracking.snapshot import VIEW
 
 
@@ -22,9 +23,9 @@ class Guess(NamedTuple):
 
 class Fitter:
     def __init__(self) -> None:
-        strides = {"body.0": 2, "body.1": 2, "body.2": 1, "head.0": 2, "head.1": 1}
-        self._layers = [Convolution("fitter", name, stride, int(name != "head.1")) for name, stride in strides.items()]
-        self._head = Head("fitter", "head.2", "head.3")
+        body = Layer("body.0", stride=2), Layer("body.1", stride=2), Layer("body.2"), Layer("head.0", stride=2)
+        head = Layer("head.1", margin=0), Layer("head.2", margin=0), Layer("head.3", margin=0, rectified=False)
+        self._chain = chain_of("fitter", CROP, *body, *head)
 
     def guess(self, frame: Frame, pose: Pose, mirrored: bool = False) -> Guess:
         view = Levels().picture(frame, pose).view(pose)
@@ -35,8 +36,6 @@ class Fitter:
 
     def answer(self, view: np.ndarray) -> tuple[tuple[float, ...], float]:
         """Offsets for `Pose.adjusted`, and the log-odds of the overlap that it expects with the true box."""
-        maps = normalise_view(view)
-        for layer in self._layers:
-            maps = layer(maps)
-        *offsets, odds = self._head(maps)
-        return tuple(min(max(0.5 * one, -2), 2) for one in offsets), odds
+        forward_view(self._chain, view, outputs := np.empty(LANES, np.float32))
+        *offsets, odds = outputs.tolist()[:5]
+        return tuple([min(max(0.5 * one, -2), 2) for one in offsets]), odds

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from edge_tld.tracking.algebra import NO_FLOOR, convolve
-from edge_tld.tracking.kernel import Floats2, Floats3, Floats4, f32, kernel, scratch
-from edge_tld.tracking.lanes import LANES, load, splat, store, total
-from edge_tld.tracking.networks.crop import normalise_view
-from edge_tld.tracking.networks.layers import Convolution, Head, weights_of
+from edge_tld.tracking.algebra import NO_FLOOR, clear, convolve
+from edge_tld.tracking.box import make
+from edge_tld.tracking.kernel import Bytes2, Floats, Floats3, Floats4, f32, flat, kernel, scratch
+from edge_tld.tracking.lanes import LANES, load, store, total
+from edge_tld.tracking.networks.crop import CROP, forward_view
+from edge_tld.tracking.networks.layers import Chain, Layer, chain_of, forward, weights_of
 
 CELLS, FEATURES, KEY_SIZE, READ = 16, 24, 16, 8  # the box covers the middle 8 by 8 cells
 LEAST_COSINE = 0.05  # a smaller one's sixteenth power would be a denormal number, which is slow
@@ -55,60 +57,68 @@ class Refinement(NamedTuple):
 
 class Refiner:
     def __init__(self) -> None:
-        self._stem = Convolution("refiner", "stem.0", stride=2), Convolution("refiner", "stem.1", margin=0)
-        self._keys = Convolution("refiner", "keys", margin=0, floor=NO_FLOOR)
-        self._body = (
-            Convolution("refiner", "body.0", stride=2),
-            Convolution("refiner", "body.1"),
-            Convolution("refiner", "head.0", stride=2, margin=0),
-        )
-        self._head = Head("refiner", "head.1", "head.2")
+        self._stem = chain_of("refiner", CROP, Layer("stem.0", stride=2), Layer("stem.1", margin=0))
+        self._values = _value_layer()
+        self._keys = chain_of("refiner", CELLS, Layer("keys", margin=0, rectified=False))
+        body = Layer("body.0", stride=2), Layer("body.1"), Layer("head.0", stride=2, margin=0)
+        head = Layer("head.1", margin=0), Layer("head.2", margin=0, rectified=False)
+        self._body = chain_of("refiner", CELLS + 2, *body, *head)
 
     def describe(self, view: np.ndarray) -> Features:
-        cells = self._stem[1](self._stem[0](normalise_view(view)))
-        keys = self._keys(cells)
-        normalise_rows(keys.reshape(-1, KEY_SIZE))
-        return Features(cells, keys)
+        cells, keys = np.empty((CELLS, CELLS, FEATURES), np.float32), np.empty((CELLS, CELLS, KEY_SIZE), np.float32)
+        describe_view(self._stem, self._keys, view, cells, keys)
+        return make(Features, (cells, keys))
 
     def template(self, view: np.ndarray) -> Template:
-        (cells, keys), weights = self.describe(view), weights_of("refiner")
-        learned = np.einsum("kf,fv->kv", cells.reshape(-1, FEATURES)[KEY_CELLS], weights["values.weights"][0, 0])
-        values = np.hstack([KEY_PLACES, learned + weights["values.bias"]])
+        (cells, keys), (weights, bias) = self.describe(view), self._values
+        values = np.hstack([KEY_PLACES, np.einsum("kf,fv->kv", cells.reshape(-1, FEATURES)[KEY_CELLS], weights) + bias])
         return Template(keys.reshape(-1, KEY_SIZE)[KEY_CELLS].T.copy()[None, None], values[None, None])
 
     def compare(self, features: Features, template: Template) -> Refinement:
-        maps = np.zeros((CELLS + 2, CELLS + 2, FEATURES + READ), np.float32)
-        attend(features, template, maps)
-        for layer in self._body:
-            maps = layer(maps)
-        *box, same, covered = self._head(maps)
-        offsets, spreads = tuple(0.2 * one for one in box[:4]), tuple(math.exp(min(one, 9) - 3) for one in box[4:])
-        return Refinement(offsets, spreads, same, 0.5 + 0.5 * math.tanh(covered / 2))
+        compare_features(self._body, features, template, outputs := np.empty(2 * LANES, np.float32))
+        answer = outputs.tolist()
+        offsets, spreads = [0.2 * one for one in answer[:4]], [math.exp(min(one, 9) - 3) for one in answer[4:8]]
+        return make(Refinement, (tuple(offsets), tuple(spreads), answer[8], 0.5 + 0.5 * math.tanh(answer[9] / 2)))
+
+
+@functools.cache
+def _value_layer() -> tuple[np.ndarray, np.ndarray]:
+    weights = weights_of("refiner")
+    return weights["values.weights"][0, 0], weights["values.bias"]
 
 
 @kernel
-def normalise_rows(rows: Floats2) -> None:
-    for start in range(0, rows.size, KEY_SIZE):
-        key = load(rows, start, KEY_SIZE)
-        store(rows, start, key * (f32(1) / np.sqrt(total(key * key) + f32(1e-12))))
+def describe_view(stem: Chain, key_layer: Chain, view: Bytes2, cells: Floats3, keys: Floats3) -> None:
+    """Each key has a length of one."""
+    forward_view(stem, view, flat(cells))
+    forward(key_layer, cells, flat(keys))
+    for start in range(0, keys.size, KEY_SIZE):
+        key = load(keys, start, KEY_SIZE)
+        store(keys, start, key * (f32(1) / np.sqrt(total(key * key) + f32(1e-12))))
 
 
 @kernel
 def attend(features: Features, template: Template, maps: Floats3) -> None:
-    """Inside its margin, `maps` gets each cell's features, then what it reads from the template's cells like it."""
+    """Each cell's features, then what it reads from the template's cells that are like it. The margin is zero."""
     zeros = scratch(template.keys.shape[3], np.float32)
     weights, read = scratch((1, CELLS, len(zeros)), np.float32), scratch((1, CELLS, READ), np.float32)
-    for item in range(0, len(zeros), LANES):
-        store(zeros, item, splat(f32(0)))
+    clear(zeros), clear(flat(maps))
     for row in range(CELLS):
-        convolve(features.keys[row : row + 1], template.keys, zeros, 1, LEAST_COSINE, 0, weights)
+        convolve(features.keys[row : row + 1], template.keys, zeros, 1, LEAST_COSINE, 0, 0, weights)
         for item in range(0, weights.size, LANES):
             power = load(weights, item)
             for _ in range(4):
                 power = power * power
             store(weights, item, power)
-        convolve(weights, template.values, zeros, 1, NO_FLOOR, 0, read)
+        convolve(weights, template.values, zeros, 1, NO_FLOOR, 0, 0, read)
         for column in range(CELLS):
             start = ((row + 1) * (CELLS + 2) + column + 1) * (FEATURES + READ)
             store(maps, start, load(features.cells, (row * CELLS + column) * FEATURES, FEATURES))
             store(maps, start + FEATURES, load(read, column * READ) * (f32(1) / (read[0, column, 0] + f32(UNMATCHED))))
+
+
+@kernel
+def compare_features(body: Chain, features: Features, template: Template, outputs: Floats) -> None:
+    maps = scratch((CELLS + 2, CELLS + 2, FEATURES + READ), np.float32)
+    attend(features, template, maps)
+    forward(body, maps, outputs)
