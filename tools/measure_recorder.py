@@ -18,9 +18,9 @@ import numpy as np
 import psutil
 
 from edge_tld.evaluation.layouts import find_sequences
+from edge_tld.replay.runner import replay
 from edge_tld.service.runner import run
 from edge_tld.service.video.flights import MEGABYTE, size_of
-from edge_tld.service.video.replay.runner import replay
 from edge_tld.settings.config import load_config
 
 ROUNDS = 3

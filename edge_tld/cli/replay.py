@@ -33,8 +33,8 @@ def command(flight: Path, path: Path | None, preset: str | None, outputs: tuple[
     stop = StopSignal()
     start_logging()
 
+    from edge_tld.replay.runner import replay
     from edge_tld.service.runner import OutputError
-    from edge_tld.service.video.replay.runner import replay
     from edge_tld.settings.config import ConfigError
     from edge_tld.sources.base import SourceError
 

@@ -93,7 +93,7 @@ class Loop:
         if dispatcher.recorder is not None:
             dispatcher.recorder.add(capture, report, tracks.tracker, motion)
         if dispatcher.checkpoints is not None:
-            dispatcher.checkpoints.tick(tracks)
+            dispatcher.checkpoints.tick(tracks.tracker, tracks.last_seen)
 
     def _camera_motion(self, capture: Capture) -> np.ndarray | None:
         motion = self._dispatcher.locator.camera_motion(capture.captured, capture.frame.size)

@@ -43,7 +43,7 @@ def select(kept):
     tracker.init(capture(0).frame, SCENE.truth(0))
     tracks.adopt(tracker, last_seen=123.0)
     kept.invalidate()
-    kept.tick(tracks)
+    kept.tick(tracks.tracker, tracks.last_seen)
 
 
 @pytest.mark.parametrize(("after", "resumes"), [(1, True), (25, True), (31, False)])

@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 import pytest
 
+from edge_tld.replay.flight import Flight
+from edge_tld.replay.source import FlightSource
 from edge_tld.report import Attitude, Report
 from edge_tld.service.video import flight_video, flights, recorder
 from edge_tld.service.video.flight_writer import FlightWriter
-from edge_tld.service.video.replay.flight import Flight
-from edge_tld.service.video.replay.source import FlightSource
 from edge_tld.settings.config import load_config
 from edge_tld.settings.video import RecordSettings
 from edge_tld.sources.base import Capture

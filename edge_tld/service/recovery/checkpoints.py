@@ -10,7 +10,6 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-from edge_tld.service.control.track_manager import TrackManager
 from edge_tld.service.recovery.crash_record import CrashRecord, CrashRecordFile
 from edge_tld.settings.config import Config
 from edge_tld.target_file import write_target
@@ -78,13 +77,13 @@ class Checkpoints:
             self._amend(checkpointed=None, last_seen=None, retargeted=True, spent_box=self._configured_box)
         self._due = 0.0
 
-    def tick(self, tracks: TrackManager) -> None:
+    def tick(self, tracker: Tracker | None, last_seen: float | None) -> None:
         """When a checkpoint is due, copy the model and leave the writing to another thread."""
         now = time.monotonic()
         if now >= self._due and (self._writing is None or self._writing.done()):
             self._due = now + INTERVAL_SECONDS
-            snapshot = None if tracks.tracker is None else tracks.tracker.snapshot()
-            self._writing = self._writer.submit(self._write, snapshot, self._generation, now, tracks.last_seen)
+            snapshot = None if tracker is None else tracker.snapshot()
+            self._writing = self._writer.submit(self._write, snapshot, self._generation, now, last_seen)
 
     def finish(self) -> None:
         """The run ends on purpose, and its target with it."""

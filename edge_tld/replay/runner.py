@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from edge_tld.faults import describe
+from edge_tld.replay.findings import Findings
+from edge_tld.replay.flight import Flight, LoadLine
+from edge_tld.replay.page import page_of
+from edge_tld.replay.source import FlightSource
 from edge_tld.service.control.command_queue import CommandQueue
 from edge_tld.service.runner import run
 from edge_tld.service.video.recorder import recorded_settings
-from edge_tld.service.video.replay.findings import Findings
-from edge_tld.service.video.replay.flight import Flight, LoadLine
-from edge_tld.service.video.replay.page import page_of
-from edge_tld.service.video.replay.source import FlightSource
 from edge_tld.settings.config import ConfigError, load_config
 from edge_tld.sources.base import CutShortError
 from edge_tld.target_file import read_target, write_target

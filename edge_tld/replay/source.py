@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from edge_tld.commands import Command, Correct, Load, Select, Stop, Submit
-from edge_tld.service.video.replay.flight import CommandLine, Flight, FrameLine, LoadLine, PlacementLine
+from edge_tld.replay.flight import CommandLine, Flight, FrameLine, LoadLine, PlacementLine
 from edge_tld.sources.base import Capture, copy_of
 from edge_tld.sources.video_file import VideoFile
 from edge_tld.tracking.box import Box

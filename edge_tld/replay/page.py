@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from importlib.resources import files
 
 from edge_tld.drawing import COLOURS
+from edge_tld.replay.findings import MOST_ILLUSTRATED, Findings, Loss, Moment
 from edge_tld.report import State
-from edge_tld.service.video.replay.findings import MOST_ILLUSTRATED, Findings, Loss, Moment
 
 _COLUMNS = 1000  # the width of the timeline, in its own units
 _GAP_SECONDS = 0.4

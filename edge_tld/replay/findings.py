@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import cv2
 
 from edge_tld.drawing import draw_report, scaled_bgr
+from edge_tld.replay.flight import Flight
+from edge_tld.replay.source import FlightSource
 from edge_tld.report import Report, State
-from edge_tld.service.video.replay.flight import Flight
-from edge_tld.service.video.replay.source import FlightSource
 from edge_tld.settings.video import preview_size
 from edge_tld.tracking.frame import Frame
 
