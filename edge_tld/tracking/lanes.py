@@ -48,6 +48,11 @@ def lookup(array: np.ndarray, places: Lanes) -> Lanes:
     return array.reshape(-1)[places]
 
 
+def lookup_words(memory: np.ndarray, places: Lanes) -> Lanes:
+    """The four bytes from each place on, as an integer whose lowest is the first."""
+    return memory[np.add.outer(places, range(4))].view("<i4").ravel()
+
+
 def shuffle(table: Lanes, places: Lanes) -> Lanes:
     """Look bytes up in sixteen, all at once. A place is under sixteen, or is NOWHERE."""
     return np.append(table, np.uint8(0))[np.where(places == NOWHERE, 16, places)]

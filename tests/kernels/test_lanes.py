@@ -27,6 +27,8 @@ def on_integers(values: Bytes, places: Bytes, result: Ints) -> int:
     lanes.store(result, 48, lanes.running_sums(signed, signed * 3))
     lanes.store(result, 56, lanes.where(signed >= 5, signed << 2, lanes.minimum(signed, -7)) & 0x3FC)
     lanes.store(result, 64, lanes.where(table > 100, table >> 1, lanes.maximum(table, 50)))
+    lanes.store(result, 80, lanes.lookup_words(values, signed & 15))
+    lanes.store_within(result, len(result) - 5, table)
     return lanes.least(signed) + lanes.total(signed)
 
 
@@ -40,9 +42,9 @@ def test_floats(random):
 
 
 def test_integers(random):
-    values, (ours, expected) = octets(random, 20), dirty(2, 80, dtype=np.int32)
+    values, (ours, expected) = octets(random, 20), dirty(2, 100, dtype=np.int32)
     places = random.choice([*range(16), lanes.NOWHERE, lanes.NOWHERE], 32).astype(np.uint8)
-    assert compiled_integers(values, places, ours) == on_integers(values, places, expected)
+    assert compiled_integers(values, places, ours[:97]) == on_integers(values, places, expected[:97])
     assert_array_equal(ours, expected)
 
 

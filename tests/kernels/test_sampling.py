@@ -16,7 +16,7 @@ TURNS = np.arctan2([3, 12, -4, -5], [4, -5, 3, -12]).tolist()
 def patches(random, turned=False):
     """Enlarged and shrunk, inside, astride and far outside. Upright, none lies where rounding would pick a pixel."""
     for reach in (10, 40, 40, 100, 10**4, 10**8):
-        for largest_step in (2, 8, int(TALL) // 4):
+        for largest_step in (2, 4, 8, int(TALL) // 4):
             rows, columns = random.integers(1, 20, size=2).tolist()
             step_x, step_y = (2 * random.integers(4 * largest_step, size=2) + 1) / 8
             x, y = random.integers(-reach, reach, size=2) + 1 / 64

@@ -17,36 +17,36 @@ SERIAL = "each step needs the one before"
 SHORT = "a few hundred numbers at most"
 PAPERS = "64-bit sums over small patches, in the papers' presets only"
 RARE = "a few thousand pixels, a few times a second"
-ROW = "a root and a division for each of 256 rows"
-OFFSETS = "byte offsets into a frame need 64 bits"
 PREFETCH = "only asks for memory"
 # The reason for each loop of a function that may be scalar or two lanes wide, in source order.
 NARROW = {
     "add_fern_scores": [SERIAL, GATHER, GATHER],
+    "add_shallow_scores": [SHORT],
     "best_windows": [SERIAL, SERIAL],
     "choose_nearest": [SERIAL],
+    "compare_colours": [SCATTER, SCATTER, GATHER],
     "convolve": [SHORT],
     "correlate_points": [PAPERS],
-    "_count_box": [SCATTER],
     "count_patterns": [SCATTER],
-    "find_marks": [RARE],
+    "dense": [SERIAL],
+    "encode_window": [GATHER],
+    "encode_windows": [SHORT],
+    "fill_crop": [RARE],
     "find_peak": [SERIAL],
-    "halve": [SHORT],
-    "_inverse_norms": [SHORT, SHORT, SHORT],
+    "gather": [PREFETCH],
+    "inspect_window": [SHORT],
+    "inverse_norms": [SHORT] * 5,
+    "label_errors": [SHORT],
     "label_patterns": [GATHER],
-    "learn_colours": [SCATTER],
+    "learn_colours": [SCATTER, SCATTER],
     "learn_mistake": [GATHER, SCATTER],
     "most_correlated": [SHORT],
-    "normalise_rows": [ROW],
-    "_prefetch_row": [PREFETCH],
+    "pool_votes": [SHORT],
     "push_and_summarise": [SHORT],
     "rate_colours": [GATHER],
     "respond": [SHORT],
-    "sample_colour": [OFFSETS, GATHER, GATHER],
-    "sample_grey": [GATHER, GATHER],
-    "sample_turned_grey": [GATHER, GATHER],
+    "sample_upright": [SERIAL],
     "solve": [SHORT],
-    "warp": [GATHER],
     "warp_windows": [GATHER],
 }
 _SHARE_OF_INT64 = 0.25

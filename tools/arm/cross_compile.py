@@ -1,30 +1,33 @@
-"""The kernels as aarch64 assembly, from any machine: numba's own pipeline, told that it runs on another processor."""
+"""The kernels as aarch64 assembly, from any machine: the compiler, told that it runs on another processor."""
 
 import importlib
 import os
 import pkgutil
-import tempfile
 
 TRIPLE = "aarch64-unknown-linux-gnu"
 
 
 def assemble_kernels(processor):
     """Each kernel's name and assembly, marked with source lines. No kernel can be called in this process afterwards."""
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(NUMBA_CPU_NAME=processor, NUMBA_CPU_FEATURES="", EDGE_TLD_CACHE_DIR=cache)
-        _retarget_llvm()
-        _mark_source_lines()
+    os.environ.update(NUMBA_CPU_NAME=processor, NUMBA_CPU_FEATURES="")
+    _retarget_llvm()
+    _mark_source_lines()
 
-        from numba.core.registry import CPUDispatcher
+    from edge_tld import tracking
+    from edge_tld.tracking import kernel
+    from edge_tld.tracking.compiler import build
 
-        from edge_tld import tracking
+    def declare(function):
+        kernel.KERNELS[function] = function
+        return function
 
-        for found in pkgutil.walk_packages(tracking.__path__, f"{tracking.__name__}."):
-            for name, value in vars(importlib.import_module(found.name)).items():
-                if isinstance(value, CPUDispatcher) and value.__module__ == found.name and not _is_helper(value):
-                    (compiled,) = value.overloads.values()
-                    compiled.library.codegen._tm.set_asm_verbosity(True)  # which names each block's loop
-                    yield name, _function(compiled.library.get_asm_str(), compiled.fndesc.mangled_name)
+    kernel.kernel = declare  # in place of compiling it for this machine
+    for found in pkgutil.walk_packages(tracking.__path__, f"{tracking.__name__}."):
+        importlib.import_module(found.name)
+    build.target_machine().set_asm_verbosity(True)  # which names each block's loop
+    for function in kernel.KERNELS:
+        assembly = build.target_machine().emit_assembly(build.optimised(function))
+        yield function.__name__, _function(assembly, kernel.symbol_of(function))
 
 
 def _retarget_llvm():
@@ -44,16 +47,12 @@ def _mark_source_lines():
 
     def finalize_with_lines(self, flags, options):
         finalize(self, flags, options)
-        flags.debuginfo = flags.dbg_directives_only = bool(options.get("nogil"))  # ours, and not numba's own
+        flags.debuginfo = flags.dbg_directives_only = bool(options.get("no_rewrites"))  # ours, and not numba's own
 
     CPUTargetOptions.finalize = finalize_with_lines
 
 
-def _is_helper(dispatcher):
-    return dispatcher.targetoptions.get("forceinline")
-
-
 def _function(assembly, symbol):
-    """Without the wrapper that Python calls, which comes after it."""
+    """Without the entry that Python calls, which comes after it."""
     start = assembly.index(f"\n{symbol}:")
     return assembly[: assembly.index(".Lfunc_end", start)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 _BLOCK = re.compile(r"^(?:\.L(BB\w+):|// %bb\.\d+:)", re.MULTILINE)
 _SOURCE_FILE = re.compile(r'\.file\s+\d+ "([^"]*edge_tld[^"]*)" "([^"]+)"')
-_MOVES = ("ld", "st", "mov", "dup", "ins", "ext", "zip", "uzp", "trn", "rev", "tbl", "fmov", "umov", "smov")
+_MOVES = ("ld", "st", "mov", "dup", "ins", "ext", "zip", "uzp", "trn", "rev", "fmov", "umov", "smov")
 _BITWISE = ("and", "orr", "orn", "eor", "bi", "bsl", "mvn")  # always written as sixteen bytes, whatever they hold
 
 

@@ -134,21 +134,24 @@ def _store_within(context: Any, builder: Any, signature: Any, array: Any, start:
             _store(context, builder, signature, array, start, values)
         with part:
             items = _converted(context, builder, values, vector, kind.dtype)
-            first = builder.bitcast(_address(context, builder, kind, array, start, 1), items.type.element.as_pointer())
-            with cgutils.for_range(
-                builder, room
-            ) as loop:  # atomic, or it would become a call, and spill every register
-                item, place = builder.extract_element(items, loop.index), builder.gep(first, [loop.index])
-                builder.store_atomic(item, place, "monotonic", kind.dtype.bitwidth // 8)
+            counts = ir.VectorType(I32, vector.count)(list(range(vector.count)))
+            inside = builder.icmp_signed("<", counts, _repeated(builder, builder.trunc(room, I32), vector.count))
+            first = builder.bitcast(_address(context, builder, kind, array, start, 1), items.type.as_pointer())
+            name = f"llvm.masked.store.{Vector(kind.dtype, vector.count).suffix}.p0"
+            call_llvm(builder, name, ir.VoidType(), items, first, I32(1), inside)
 
 
+@primitive(lanes.lookup_words, lambda array, places: places(array, places))
 @primitive(lanes.lookup, lambda array, places: Vector(array.dtype, places.count)(array, places))
 def _lookup(context: Any, builder: Any, signature: Any, array: Any, places: Any) -> Any:
-    values = context.get_value_type(signature.return_type)(ir.Undefined)
+    kind, values = signature.args[0], context.get_value_type(signature.return_type)(ir.Undefined)
+    items = signature.return_type.dtype.bitwidth // kind.dtype.bitwidth
     for lane in map(I32, range(places.type.count)):
         place = builder.zext(builder.extract_element(places, lane), cgutils.intp_t)
-        value = builder.extract_element(_read(context, builder, signature.args[0], array, place, 1), I32(0))
-        values = builder.insert_element(values, value, lane)
+        address = builder.bitcast(
+            _address(context, builder, kind, array, place, items), values.type.element.as_pointer()
+        )
+        values = builder.insert_element(values, builder.load(address, align=1), lane)
     return values
 
 

@@ -14,7 +14,7 @@ from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.detect.ferns import Ferns, encode_window
 from edge_tld.tracking.detect.windows import BLOCK, add_colour_contrast, best_windows, reject_flat
 from edge_tld.tracking.features.colour import ColourModel
-from edge_tld.tracking.features.gather import Source
+from edge_tld.tracking.features.gather import BLUE, Source
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.features.poses import moved, scaled
 from edge_tld.tracking.features.sampling import round_to_bytes, sample_colour, sample_grey
@@ -90,7 +90,7 @@ def read_tile(source: Source, first: Pose, grid: Grid, planes: Bytes3) -> None:
     )
     sample_grey(source, area, grey)
     if len(planes) > 1:
-        sample_colour(source, area, planes)
+        sample_colour(source, area, BLUE, planes)
     round_to_bytes(grey, flat(planes))
 
 

@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.detect.scanner import TILE_PIXELS, Scanner, Tile
 
 WIDEST = 128  # pixels of a tile
@@ -26,15 +26,15 @@ def cover(scanner: Scanner, area: Pose, window: Pose, pixels: int = TILE_PIXELS)
     tile_across = math.ceil(across / columns)
     rows = math.ceil(down / (pixels // (tile_across + extra_x) - extra_y))
     tile_down = math.ceil(down / rows)
-    corner = window.at(area.x, area.y).adjusted(-spare_x / 2, -spare_y / 2)
-    home_x, home_y = corner.offset_to(window.x, window.y)
-    home_column = min(max(int(home_x * scanner.columns / tile_across), 0), columns - 1)
-    home_row = min(max(int(home_y * scanner.rows / tile_down), 0), rows - 1)
+    centred = window.at(area.x, area.y)
+    home_x, home_y = centred.offset_to(window.x, window.y)
+    home_column = min(max(int((home_x + spare_x / 2) * scanner.columns / tile_across), 0), columns - 1)
+    home_row = min(max(int((home_y + spare_y / 2) * scanner.rows / tile_down), 0), rows - 1)
     for column, row in _rings(home_column, home_row, columns, rows):
         left, top = column * tile_across, row * tile_down
         if left < across and top < down:
-            first = corner.adjusted(left / scanner.columns, top / scanner.rows)
-            yield Tile(first, min(tile_across, across - left), min(tile_down, down - top))
+            first = centred.adjusted(left / scanner.columns - spare_x / 2, top / scanner.rows - spare_y / 2)
+            yield make(Tile, (first, min(tile_across, across - left), min(tile_down, down - top)))
 
 
 def _rings(column: int, row: int, columns: int, rows: int) -> Iterator[tuple[int, int]]:

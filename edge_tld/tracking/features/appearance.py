@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from edge_tld.tracking.box import Pose
-from edge_tld.tracking.features.gather import Source
+from edge_tld.tracking.features.gather import BRIGHTNESS, Source
 from edge_tld.tracking.features.hog import CELL, describe_gradients, sample_cells
 from edge_tld.tracking.features.lbp import PATTERNS, REGIONS, count_patterns, label_patterns
 from edge_tld.tracking.features.picture import Picture
@@ -72,7 +72,7 @@ def describe_appearance(source: Source, pose: Pose, vector: Bytes) -> None:
     gradients, patterns = scratch((CHANNELS, CELLS, CELLS), np.float32), scratch((REGIONS, PATTERNS), np.float32)
     colours = scratch((3, 2 * CELLS, 2 * CELLS), np.uint8)
     sample_cells(source, area, patch)
-    sample_colour(source, area, colours)
+    sample_colour(source, area, BRIGHTNESS, colours)
     describe_gradients(patch, gradients)
     label_patterns(patch, LBP_MARGIN, labels)
     count_patterns(labels, patterns)

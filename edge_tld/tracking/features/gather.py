@@ -18,7 +18,8 @@ BRIGHTNESS, BLUE, RED, FRAME = range(4)
 GREY, SIXTEEN_BITS, DIFFERENCES, PRIMARIES, MIXED_PRIMARIES = range(5)
 SPAN = 16  # bytes that one shuffle reads, and gives
 
-_CACHE_LINE, _AHEAD = 64, 8  # bytes, and rows
+_CACHE_LINE, _AHEAD = 64, 4  # bytes, and rows
+_RUN = 768  # bytes of a row, by which the processor has begun to fetch the rest by itself
 _TAKEN = 2**31 - 1
 
 
@@ -65,12 +66,12 @@ def gather(source: Source, first_plane: int, rows: Ints, columns: Ints, pixels: 
     starts, places = scratch(width, np.int32), scratch((width, 1, SPAN), np.uint8)
     ends, last = scratch(width // SPAN, np.int32), len(rows) - 1
     plan_shuffles(offsets, len(memory) - SPAN - origin - max(lines[0], lines[last]), starts, places, ends)
-    step, fetched = max(_CACHE_LINE, (offsets[-1] - offsets[0]) // width), 0
+    run, fetched = min(offsets[-1] - offsets[0], _RUN), 0
     for top in range(0, len(rows), 4):
         while fetched < min(top + 4 + _AHEAD, len(rows)):  # no processor guesses which row comes next
             for plane in range(first_plane, first_plane + 1 + halved):
-                start = layout[plane, 0] + lines[fetched]
-                for byte in range(start + offsets[0], start + offsets[-1] + _CACHE_LINE, step):
+                start = layout[plane, 0] + lines[fetched] + offsets[0]
+                for byte in range(start, start + run + _CACHE_LINE, _CACHE_LINE):
                     prefetch(memory, byte)
             fetched += 1
         second, third, fourth = min(top + 1, last), min(top + 2, last), min(top + 3, last)

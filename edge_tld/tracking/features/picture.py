@@ -8,10 +8,20 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from edge_tld.tracking.box import Pose, make
-from edge_tld.tracking.features.gather import DIFFERENCES, FRAME, GREY, MIXED_PRIMARIES, PRIMARIES, SIXTEEN_BITS, Source
+from edge_tld.tracking.features.gather import (
+    BRIGHTNESS,
+    DIFFERENCES,
+    FRAME,
+    GREY,
+    MIXED_PRIMARIES,
+    PRIMARIES,
+    SIXTEEN_BITS,
+    Source,
+)
 from edge_tld.tracking.features.sampling import sample_colour, sample_grey, sample_view
 from edge_tld.tracking.frame import Frame, PixelFormat
 from edge_tld.tracking.snapshot import VIEW, VIEW_SHAPE
+from edge_tld.tracking.stack import require_stack
 
 UNCHANGED = np.eye(3, 4, dtype=np.float32)  # a tone
 IN_VIEW = Pose(VIEW / 2, VIEW / 2, VIEW / 2, VIEW / 2)  # where a view has its box
@@ -22,6 +32,7 @@ class Picture(Source):
 
     @classmethod
     def of(cls, frame: Frame, mixed: bool = False, tone: np.ndarray = UNCHANGED) -> Picture:
+        require_stack()  # no kernel runs before there is a picture
         array = frame.array
         if array.flags.c_contiguous:
             memory, origin = array.ravel() if array.itemsize == 1 else np.frombuffer(array, np.uint8), 0
@@ -67,7 +78,7 @@ class Picture(Source):
     def colours(self, pose: Pose, rows: int, columns: int) -> np.ndarray:
         """The pose's planes of Y, Cb and Cr, as bytes."""
         patch = np.empty((3, rows, columns), np.uint8)
-        sample_colour(self, pose, patch)
+        sample_colour(self, pose, BRIGHTNESS, patch)
         return patch
 
     def view(self, pose: Pose) -> np.ndarray:

@@ -23,7 +23,19 @@ from edge_tld.tracking.features.gather import (
 )
 from edge_tld.tracking.features.poses import scaled
 from edge_tld.tracking.kernel import Bytes, Bytes2, Bytes3, Floats2, f32, flat, helper, index, kernel, scratch, shaped
-from edge_tld.tracking.lanes import LANES, Lanes, load, lookup, maximum, minimum, ramp, splat, store, store_within
+from edge_tld.tracking.lanes import (
+    LANES,
+    Lanes,
+    load,
+    lookup,
+    lookup_words,
+    maximum,
+    minimum,
+    ramp,
+    splat,
+    store,
+    store_within,
+)
 
 TALL = 900.0  # pixels; each row of the patch of a taller box reads one row of the picture and not two
 
@@ -124,21 +136,37 @@ def _turned_centres(pose: Pose, turn: tuple[float, float], shape: tuple[int, int
     return across * cosine + (pose.x - down * sine), across * sine + (pose.y + down * cosine)
 
 
+@helper
+def _words(memory: np.ndarray, places: Lanes) -> Lanes:
+    """Up to four bytes from each place on, the first lowest. A lookup of them costs no more than that of one."""
+    starts = minimum(places, len(memory) - 4)
+    return lookup_words(memory, starts) >> (places - starts << 3)
+
+
+@helper
+def _two_bytes(memory: np.ndarray, places: Lanes, gaps: Lanes, near: bool) -> tuple[Lanes, Lanes]:
+    if not near:
+        return lookup(memory, places).astype(np.int32), lookup(memory, places + gaps).astype(np.int32)
+    words = _words(memory, places)
+    return words & 255, words >> (gaps << 3) & 255
+
+
 @kernel
 def sample_turned(source: Source, pose: Pose, kind: int, gain: float, offset: float, patch: Floats2) -> None:
     """Its pixels share no rows or columns, so it is much the slower."""
     (rows, columns), memory, layout = patch.shape, source.memory, source.layout
     turn, step = (np.cos(pose.angle), np.sin(pose.angle)), np.sqrt(pose.w * pose.h / f32(patch.size))
     row_stride, column_stride = layout[BRIGHTNESS, 1], layout[BRIGHTNESS, 2]
+    near = 0 < column_stride * (1 if step <= f32(2) else int(step * f32(0.51)) + 1) < 4  # two taps share a word
     for row in range(rows):
         for column in range(0, columns, LANES):
             xs, ys = _turned_centres(pose, turn, patch.shape, row, column)
             (left, right, across), (top, bottom, down) = _taps(xs, step, source.width), _taps(ys, step, source.height)
-            left, right, levels = left * column_stride, right * column_stride, splat(offset)
+            first, gaps, levels = left * column_stride, (right - left) * column_stride, splat(offset)
             for plane in range(_PLANES[kind]):
-                above, below = top * row_stride + layout[plane, 0], bottom * row_stride + layout[plane, 0]
-                upper = lookup(memory, above + left), lookup(memory, above + right)
-                corners = upper[0], upper[1], lookup(memory, below + left), lookup(memory, below + right)
+                upper = _two_bytes(memory, top * row_stride + first + layout[plane, 0], gaps, near)
+                lower = _two_bytes(memory, bottom * row_stride + first + layout[plane, 0], gaps, near)
+                corners = upper[0], upper[1], lower[0], lower[1]
                 levels = levels + gain * _WEIGHTS[kind, plane] * _mix(corners, across, down)
             store_within(patch, row * columns + column, _clipped(levels, 255))
 
@@ -166,43 +194,48 @@ def round_to_bytes(values: Floats2, vector: Bytes) -> None:
 
 
 @kernel
-def sample_readings(source: Source, pose: Pose, rows: int, columns: int, readings: Bytes3) -> None:
+def sample_readings(source: Source, pose: Pose, columns: int, first_plane: int, readings: Bytes3) -> None:
     """The nearest pixel's byte in each plane. The rows of `readings` are padded to sixteens."""
-    (planes, _, width), layout = readings.shape, source.layout
+    (planes, rows, width), layout = readings.shape, source.layout
     halved = layout[FRAME, 2] == DIFFERENCES
     if pose.angle:
-        turn = np.cos(pose.angle), np.sin(pose.angle)
+        turn, lowest = (np.cos(pose.angle), np.sin(pose.angle)), min(layout[0, 0], layout[1, 0], layout[2, 0])
+        packed = not halved and max(layout[0, 0], layout[1, 0], layout[2, 0]) - lowest < 4  # a pixel is in one word
         for row in range(rows):
             for column in range(0, columns, LANES):
                 xs, ys = _turned_centres(pose, turn, (rows, columns), row, column)
-                across, down = _nearest(xs, source.width), _nearest(ys, source.height)
-                for plane in range(planes):
+                across, down, at = _nearest(xs, source.width), _nearest(ys, source.height), row * width + column
+                if packed:
+                    words = _words(source.memory, down * layout[0, 1] + across * layout[0, 2] + lowest)
+                    for plane in range(planes):
+                        store(readings, plane * rows * width + at, words >> 8 * (layout[plane, 0] - lowest) & 255)
+                    continue
+                for plane in range(first_plane, planes):
                     shift = np.int32(halved and plane != BRIGHTNESS)
-                    places = (
-                        (down >> shift) * layout[plane, 1] + (across >> shift) * layout[plane, 2] + layout[plane, 0]
-                    )
-                    store(readings, (plane * rows + row) * width + column, lookup(source.memory, places))
+                    places = (down >> shift) * layout[plane, 1] + (across >> shift) * layout[plane, 2]
+                    store(readings, plane * rows * width + at, lookup(source.memory, places + layout[plane, 0]))
         return
     wanted, lines = scratch(width, np.int32), scratch(rows, np.int32)
     for column in range(0, width, LANES):
         store(wanted, column, _nearest(_grid(pose.x, pose.w, columns, column), source.width))
     for row in range(0, rows, LANES):
         store_within(lines, row, _nearest(_grid(pose.y, pose.h, rows, row), source.height))
-    gather(source, BRIGHTNESS, lines, wanted, shaped(readings, (1 if halved else planes, rows, width)))
+    if first_plane == BRIGHTNESS:
+        gather(source, BRIGHTNESS, lines, wanted, shaped(readings, (1 if halved else planes, rows, width)))
     if halved:
         gather(source, BLUE, lines, wanted, readings[BLUE:])
 
 
 @kernel
-def sample_colour(source: Source, pose: Pose, patch: Bytes3) -> None:
-    """Fill `patch` with a pose's Y, Cb and Cr planes from the nearest pixels, in a camera's limited range."""
+def sample_colour(source: Source, pose: Pose, first_plane: int, patch: Bytes3) -> None:
+    """Fill planes of Y, Cb and Cr, from the first one wanted, with the nearest pixels in a camera's limited range."""
     (_, rows, columns), kind, tone = patch.shape, source.layout[FRAME, 2], source.tone
     planes, width = 3 if kind > SIXTEEN_BITS else _PLANES[kind], -(-columns // SPAN) * SPAN
     readings = scratch((planes, rows, width), np.uint8)
-    sample_readings(source, pose, rows, columns, readings)
     as_read = kind == DIFFERENCES and tone[0, 0] == 1 and tone[0, 3] == 0 and tone[1, 3] == 0 and tone[2, 3] == 0
+    sample_readings(source, pose, columns, first_plane if as_read else BRIGHTNESS, readings)
     second, third = min(1, planes - 1) * rows * width, (planes - 1) * rows * width
-    for plane in range(3):
+    for plane in range(first_plane, 3):
         if as_read:
             for row in range(rows):
                 for column in range(0, columns, SPAN):
@@ -234,6 +267,6 @@ def sample_view(source: Source, pose: Pose, view: Bytes2) -> None:
     grey, colours, pixels = scratch((side, side), np.float32), scratch((3, side // 2, side // 2), np.uint8), flat(view)
     _sample(source, area, kind, gain, offset, grey)
     round_to_bytes(grey, pixels)
-    sample_colour(source, area, colours)
+    sample_colour(source, area, BLUE, colours)
     for pixel in range(grey.size // 2):
         pixels[index(grey.size + pixel)] = flat(colours)[index(grey.size // 4 + pixel)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from edge_tld.tracking.kernel import Floats2, f32, flat, helper, index, kernel
+from edge_tld.tracking.lanes import LANES, greatest, load, maximum
 
 
 @helper
@@ -20,9 +21,10 @@ def find_peak(response: Floats2) -> tuple[float, float, float]:
     """Column, row and height of the highest point of a cyclic response."""
     rows, columns = response.shape
     cells, best = flat(response), 0
-    peak = cells[0]
-    for cell in range(len(cells)):
-        peak = max(peak, cells[cell])
+    highest = load(cells, len(cells) - LANES)
+    for cell in range(0, len(cells) - LANES, LANES):
+        highest = maximum(highest, load(cells, cell))
+    peak = greatest(highest)
     while best < len(cells) - 1 and cells[index(best)] < peak:
         best += 1
     row, column = best // columns, best % columns

@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.features.colour import bin_colours, rate_colours
-from edge_tld.tracking.features.gather import Source
+from edge_tld.tracking.features.gather import BRIGHTNESS, Source
 from edge_tld.tracking.features.hog import describe_cells
 from edge_tld.tracking.features.planes import centre, halve
 from edge_tld.tracking.features.poses import moved
@@ -54,7 +54,7 @@ def describe_window(source: Source, area: Pose, likelihood: Floats, taper: Float
     channels, bins = window
     describe_cells(source, area, channels[:GRADIENT_CHANNELS])
     colours = scratch((3, len(bins), len(bins)), np.uint8)
-    sample_colour(source, moved(area, 1 / len(bins), 1 / len(bins)), colours)  # by half a cell
+    sample_colour(source, moved(area, 1 / len(bins), 1 / len(bins)), BRIGHTNESS, colours)  # by half a cell
     bin_colours(colours, bins)
     describe_colours(colours, bins, likelihood, channels[GRADIENT_CHANNELS:])
     for start in range(0, channels.size, taper.size):
