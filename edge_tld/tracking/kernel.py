@@ -13,6 +13,7 @@ import functools
 import hashlib
 import importlib
 import os
+import threading
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast
 
@@ -45,6 +46,7 @@ Memory = Annotated[np.ndarray, np.uint8, 1, "read-only"]
 INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
 HELPERS: list[Callable[..., Any]] = []
 KERNELS: dict[Callable[..., Any], Callable[..., Any]] = {}  # the source of each that is loaded
+_LINKING = threading.Lock()  # two threads may each be importing a module
 
 
 def helper(function: Function) -> Function:
@@ -64,7 +66,8 @@ def kernel(function: Function) -> Function:
         code = importlib.import_module("edge_tld.tracking.compiler.build").machine_code(function)
         if ours:
             kernel_cache.write(file, code)
-    loaded = _load(name, code)
+    with _LINKING:
+        loaded = _load(name, code)
     KERNELS[loaded] = function
     return cast(Function, loaded)
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from edge_tld.tracking.kernel import INTERPRETED
 from edge_tld import Frame
 from edge_tld.tracking.box import Pose
 from edge_tld.tracking.features.picture import IN_VIEW, UNCHANGED, Picture
@@ -77,6 +78,19 @@ def test_a_frame_is_read_in_place(format, layout):
     frame = random_frame(np.random.default_rng(3), format, layout)[0]
     copied = format == "i420" and not frame.array.flags.c_contiguous
     assert np.may_share_memory(Picture.of(frame).memory, frame.array) != copied
+
+
+@pytest.mark.skipif(INTERPRETED, reason="only machine code could be harmed")
+@pytest.mark.parametrize("format", ["bgr", "i420"])
+@pytest.mark.parametrize("angle", [0, 1])
+@pytest.mark.parametrize("broken", [np.nan, np.inf, -np.inf, 1e30, -40, 0])
+def test_a_broken_pose_reads_nothing_outside_the_frame(format, angle, broken):
+    picture = Picture.of(Frame(np.full((48, 32, 3) if format == "bgr" else (48, 32), 90, np.uint8), format, (32, 32)))
+    inside = picture.colours(picture.whole, 1, 1)
+    for field in Pose._fields:
+        pose = Pose(10, 10, 30, 30, angle)._replace(**{field: broken})
+        assert (picture.colours(pose, 20, 20) == inside).all()
+        assert_allclose(picture.grey(pose, 20, 20), 90, atol=1e-3)
 
 
 def test_a_box_on_whole_pixels_is_a_crop(random):

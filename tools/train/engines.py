@@ -1,8 +1,12 @@
-"""Times one call of the refiner on three engines, and says how much memory each adds. It needs onnx and onnxruntime."""
+"""Times one call of the refiner on three engines, and says how much memory each adds. It needs onnx and onnxruntime.
+
+--narrow holds our kernels and OpenCV to 128-bit vectors on x86, as on a board. ONNX Runtime has no such switch.
+"""
 
 from __future__ import annotations
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,6 +23,12 @@ from edge_tld.tracking.networks.refiner import Refiner
 from edge_tld.tracking.snapshot import VIEW_SHAPE
 
 ENGINES = ("numba", "opencv", "onnxruntime")
+# Neither side has a fused multiply-add then, which a board does have.
+NARROW = {
+    "NUMBA_CPU_NAME": "x86-64-v2",
+    "NUMBA_CPU_FEATURES": "+ssse3,+sse4.2",
+    "OPENCV_CPU_DISABLE": "AVX,AVX2,FMA3,FP16,AVX512F,AVX512-SKX",
+}
 
 
 def export(path: Path) -> None:
@@ -64,7 +74,7 @@ def loaded(engine: str, path: Path) -> Callable[[], object]:
 
 def measure(engine: str, path: Path) -> None:
     cv2.setNumThreads(1)
-    Tracker()  # numba and OpenCV are in the process whichever engine is chosen
+    Tracker()  # our kernels and OpenCV are in the process whichever engine is chosen
     before, call, medians = psutil.Process().memory_info().rss, loaded(engine, path), []
     for pause, count in ((0, 1000), (1 / 30, 100)):
         seconds = []
@@ -81,12 +91,18 @@ def measure(engine: str, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
-    if child := parser.parse_args().child:
+    parser.add_argument("--narrow", action="store_true", help="with 128-bit vectors, and without ONNX Runtime")
+    arguments = parser.parse_args()
+    if child := arguments.child:
         return measure(child[0], Path(child[1]))
     with tempfile.TemporaryDirectory() as folder:
         export(path := Path(folder, "refiner.onnx"))
-        for engine in ENGINES:
-            subprocess.run([sys.executable, "-m", __spec__.name, "--child", engine, path], check=True)
+        environment = os.environ | (NARROW if arguments.narrow else {})
+        subprocess.run(
+            [sys.executable, "-c", "import edge_tld; edge_tld.Tracker()"], env=environment, check=True
+        )  # compile
+        for engine in ENGINES[:2] if arguments.narrow else ENGINES:
+            subprocess.run([sys.executable, "-m", __spec__.name, "--child", engine, path], env=environment, check=True)
 
 
 if __name__ == "__main__":
