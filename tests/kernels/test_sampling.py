@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from edge_tld.tracking.kernel import INTERPRETED
 from edge_tld import Frame
 from edge_tld.tracking.box import Pose
 from edge_tld.tracking.features.picture import IN_VIEW, UNCHANGED, Picture
 from edge_tld.tracking.features.sampling import TALL
+from edge_tld.tracking.kernel import INTERPRETED
 from tests.kernels import reference
 from tests.kernels.arrays import FORMATS, LAYOUTS, octets, random_frame
 

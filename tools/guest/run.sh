@@ -3,8 +3,8 @@
 #
 #     sudo tools/guest/run.sh WORK_FOLDER [MIRROR]
 #
-# The guest has no network. It boots four times: to upgrade from the first release, and then on a fresh disk to
-# install, to be checked, and to uninstall. The upgrade needs the history of this repository.
+# The guest has no network. It boots five times: to install the first release, to upgrade that, and then on a fresh
+# disk to install, to be checked, and to uninstall. The first release comes from the history of this repository.
 # Needs an x86_64 Debian host with mmdebstrap, qemu-system-x86 and pip, and 4 GB in WORK_FOLDER.
 # The base system is built once. BOOTS="install check" keeps the installation, and BOOTS=check then tries it again.
 set -euo pipefail
@@ -58,7 +58,7 @@ UNIT
     numpy=$(basename "$site"/numpy-*-info)
     numpy=${numpy#numpy-}
     rm -rf "$BASE/wheels" "$BASE/first-release" "$WORK/own" "$WORK/disk.img"
-    if [[ $1 == upgrade ]]; then  # what that release needs, this one needs too
+    if [[ $1 == first_release ]]; then  # what that release needs, this one needs too
         mkdir "$BASE/first-release"
         git -C "$CHECKOUT" archive $FIRST_RELEASE | tar -x -C "$BASE/first-release"
     fi
@@ -88,7 +88,7 @@ mkdir -p "$WORK"
 rm -rf "$WORK/checkout"
 mkdir "$WORK/checkout"
 cp -r "$CHECKOUT"/{pyproject.toml,README.md,edge_tld,config,systemd,tools} "$WORK/checkout"
-for stage in ${BOOTS:-upgrade install check uninstall}; do
-    if [[ $stage == install || $stage == upgrade ]]; then make_disk "$stage"; fi
+for stage in ${BOOTS:-first_release upgrade install check uninstall}; do
+    if [[ $stage == install || $stage == first_release ]]; then make_disk "$stage"; fi
     boot "$stage"
 done

@@ -134,7 +134,7 @@ class Wire:
         say(f"{self._port}: {self._lines.get(timeout=120)}")
 
 
-def upgrade():
+def first_release():
     receiver = Receiver()
     shell("useradd --create-home pilot && useradd stranger")
     shell("SUDO_USER=pilot /first-release/tools/install.sh")
@@ -146,8 +146,14 @@ def upgrade():
     shell(f"{AS_PILOT} edge-tld save truck")
     CONFIG.write_text(FIRST_RELEASE_CONFIG.format(target='target = "truck"'))
     shell("systemctl restart edge-tld")
-    run = receiver.wait("tracking")["run"]
+    receiver.wait("tracking")
 
+
+def upgrade():
+    # The demo takes all of an emulated core, and the unit would leave the installer a tenth of it.
+    shell("systemctl set-property --runtime edge-tld CPUWeight=20")
+    receiver = Receiver()
+    run = receiver.wait("tracking", seconds=600)["run"]
     kept = {path: path.read_bytes() for path in (CONFIG, STATE / "targets/truck.npz")}
     shell("SUDO_USER=pilot /checkout/tools/install.sh")
     assert "0.1.0" not in shell("edge-tld --version").stdout
@@ -256,7 +262,7 @@ def uninstall():
 
 if __name__ == "__main__":
     try:
-        {"upgrade": upgrade, "install": install, "check": check, "uninstall": uninstall}[sys.argv[1]]()
+        {stage.__name__: stage for stage in (first_release, upgrade, install, check, uninstall)}[sys.argv[1]]()
     finally:
         subprocess.run(
             "journalctl --boot --unit edge-tld --no-pager --output short-monotonic | tail -n 200", shell=True
