@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge_tld.cli._shared import BadUsage
+from edge_tld.cli._shared import BadUsage, single_option
 from edge_tld.evaluation.options import FILE, clip_options, read_tuning
 from edge_tld.evaluation.plan import Plan
 from edge_tld.tracking.config import PRESETS, TrackerConfig
@@ -38,12 +38,12 @@ if TYPE_CHECKING:
 )
 @clip_options(Plan())
 @click.option("--calibration", is_flag=True, help="Show how often boxes of each confidence were right.")
-@click.option(
+@single_option(
     "--attributes",
     type=FILE,
     help="Also group the results by attribute, from lines such as 'Girl, SV, OCC'.",
 )
-@click.option(
+@single_option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
     help="A new or empty folder for results.csv and every run's boxes.",

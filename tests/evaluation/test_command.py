@@ -50,6 +50,7 @@ def test_the_manuals_trial_runs_from_each_start_with_a_calibration(benchmark):
     ("arguments", "status", "cause"),
     [
         ("good --output good", 2, "already holds files"),
+        ("good --output one --output two", 2, "--output is given 2 times"),
         ("good --plot", 2, "--plot needs --output"),
         ("good --preset best", 2, "'best' is not one of"),
         ("good --rate fast", 2, "'fast' is not a valid float"),
