@@ -44,6 +44,7 @@ Ints3 = Annotated[np.ndarray, np.int32, 3]
 Memory = Annotated[np.ndarray, np.uint8, 1, "read-only"]
 
 INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+ENTRY_OBJECTS = np.ndarray, TypeError, IndexError  # what the entry to a kernel needs of Python's
 HELPERS: list[Callable[..., Any]] = []
 KERNELS: dict[Callable[..., Any], Callable[..., Any]] = {}  # the source of each that is loaded
 _LINKING = threading.Lock()  # two threads may each be importing a module
@@ -118,7 +119,7 @@ def _load(name: str, code: bytes) -> Callable[..., Any]:
     linker.finalize_object()
     method = _Method(name.rpartition(".")[2].encode(), linker.get_function_address(f"{name}.entry"), _FASTCALL)
     _METHODS.append(method)
-    return _new_builtin(method, np.ndarray, None)
+    return _new_builtin(method, ENTRY_OBJECTS, None)
 
 
 @functools.cache

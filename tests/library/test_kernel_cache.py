@@ -81,6 +81,12 @@ def test_another_processor_gets_code_of_its_own(run):
 
 
 @pytest.mark.slow
+def test_a_wrong_argument_raises_with_or_without_numba_in_the_process(run):
+    wrong = "from edge_tld.tracking.caller import scale\ntry: scale('ten')\nexcept TypeError: print(end='refused ')"
+    assert [run(wrong), run(wrong)] == ["refused 20 compiled", "refused 20 loaded"]
+
+
+@pytest.mark.slow
 def test_without_a_directory_it_compiles_and_caches_nowhere_else(run, tmp_path):
     (tmp_path / "cache").write_text("in the way, even of root")
     assert run() == "20 compiled"

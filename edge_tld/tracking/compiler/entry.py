@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.np.numpy_support import as_dtype
 
 from edge_tld.tracking.compiler.primitives import I32, array_at, call_llvm
+from edge_tld.tracking.kernel import ENTRY_OBJECTS
 
 _OBJECT, _SIZE = cgutils.voidptr_t, cgutils.intp_t
 # What follows a Python object's own header, in NumPy's PyArrayObject and PyArray_Descr.
@@ -31,19 +33,22 @@ _CONTIGUOUS, _WRITEABLE = 0x1, 0x400
 
 
 class Entry:
-    """A METH_FASTCALL function whose `self` is the type `ndarray`."""
+    """A METH_FASTCALL function whose `self` is ENTRY_OBJECTS.
+
+    It names no exception by its symbol, to which importing numba gives another meaning.
+    """
 
     def __init__(self, context: Any, module: Any, name: str) -> None:
         kind = ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT.as_pointer(), _SIZE])
         function = ir.Function(module, kind, f"{name}.entry")
         self._context, self._name, self._builder = context, name, ir.IRBuilder(function.append_basic_block())
-        self._ndarray, self._arguments, self._count = function.args
+        self._objects, self._arguments, self._count = function.args
         self._python, self._refusal = context.get_python_api(self._builder), function.append_basic_block()
 
     def call(self, kernel: Any, signature: Any) -> None:
         builder, python, result = self._builder, self._python, signature.return_type
         with builder.goto_block(self._refusal):
-            self._raise("TypeError", "was given arguments that do not match its annotations")
+            self._raise(TypeError, "was given arguments that do not match its annotations")
         self._require(self._count, _SIZE(len(signature.args)))
         objects = [builder.load(builder.gep(self._arguments, [_SIZE(at)])) for at in range(len(signature.args))]
         values = list(map(self._unbox, signature.args, objects))
@@ -54,11 +59,14 @@ class Entry:
         )
         python.restore_thread(thread)
         with builder.if_then(status.is_error, likely=False):
-            self._raise("IndexError", "went out of bounds")
+            self._raise(IndexError, "went out of bounds")
         builder.ret(self._box(result, value))
 
-    def _raise(self, error: str, message: str) -> None:
-        self._python.err_set_string(f"PyExc_{error}", f"{self._name} {message}")
+    def _object(self, wanted: type) -> Any:
+        return self._python.tuple_getitem(self._objects, ENTRY_OBJECTS.index(wanted))
+
+    def _raise(self, error: type, message: str) -> None:
+        self._python.err_set_string(self._object(error), f"{self._name} {message}")
         self._builder.ret(_OBJECT(None))
 
     def _require(self, found: Any, wanted: Any) -> None:
@@ -89,7 +97,8 @@ class Entry:
     def _unbox_array(self, kind: Any, item: Any) -> Any:
         builder, flags = self._builder, I32(_CONTIGUOUS | _WRITEABLE * kind.mutable)
         self._require(
-            self._fields(item, {"type": _OBJECT}, object.__basicsize__ - _SIZE.width // 8)["type"], self._ndarray
+            self._fields(item, {"type": _OBJECT}, object.__basicsize__ - _SIZE.width // 8)["type"],
+            self._object(np.ndarray),
         )
         array = self._fields(item, _ARRAY)
         self._require(array["ndim"], I32(kind.ndim))
