@@ -73,6 +73,12 @@ def test_brightness_can_mix_the_primaries(format, turned):
     assert_samples(Picture.of(frame, mixed=True), (planes[0] - 16) * 255 / 219, planes, turned, rounding=2)
 
 
+def test_mixed_brightness_is_in_whole_levels(random):
+    pixels = octets(random, 16, 24, 3)
+    picture = Picture.of(Frame(pixels), mixed=True)
+    assert_array_equal(picture.grey(picture.whole, 16, 24), (pixels @ [29, 150, 77] + 128) // 256)
+
+
 @every_frame
 def test_a_frame_is_read_in_place(format, layout):
     frame = random_frame(np.random.default_rng(3), format, layout)[0]

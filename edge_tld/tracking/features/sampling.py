@@ -108,6 +108,13 @@ def sample_upright(source: Source, pose: Pose, kind: int, gain: float, offset: f
         pairs[tap & 1, tap >> 1] = count - 1 - (line < lines[count - 1])
     pixels = scratch((planes, count, width), np.uint8)
     gather(source, BRIGHTNESS, shaped(lines, (count,)), wanted, pixels)
+    if kind == MIXED_PRIMARIES:  # to whole levels, as a view holds them: texture tells equal pixels from unequal ones
+        for at in range(0, count * width, LANES):
+            mixed = splat(f32(0.5))
+            for plane in range(3):
+                mixed = mixed + _WEIGHTS[kind, plane] * load(pixels[plane], at).astype(np.float32)
+            store(pixels, at, mixed)
+        kind, planes = PRIMARIES, 1
     sums = scratch(width // 2, np.float32)
     for row in range(rows):
         for plane in range(planes):
