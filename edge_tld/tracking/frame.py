@@ -16,6 +16,8 @@ class Frame:
     """Wraps an array without copying it. A bare array is BGR, BGRA or grey."""
 
     __slots__ = ("array", "format", "size")
+    format: PixelFormat
+    size: tuple[int, int]
 
     def __init__(self, array: np.ndarray, format: PixelFormat = "bgr", size: tuple[int, int] | None = None) -> None:
         self.array = array if type(array) is np.ndarray else _plain_array(array)

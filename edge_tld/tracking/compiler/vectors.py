@@ -212,7 +212,7 @@ def _operate(name: str, _context: Any, builder: Any, signature: Any, *operands: 
     )
 
 
-_ARITHMETIC = {
+_ARITHMETIC: dict[Any, str] = {
     operator.add: "add",
     operator.sub: "sub",
     operator.mul: "mul",
@@ -224,7 +224,7 @@ _ARITHMETIC = {
     lanes.maximum: "max",
     lanes.minimum: "min",
 }
-_COMPARISONS = {operator.lt: "<", operator.gt: ">", operator.ge: ">="}
+_COMPARISONS: dict[Any, str] = {operator.lt: "<", operator.gt: ">", operator.ge: ">="}
 for _function, _name in (_ARITHMETIC | _COMPARISONS).items():
     _typer = functools.partial(_pairwise, result=types.boolean if _function in _COMPARISONS else None)
     primitive(_function, _typer, (Vector, Vector), (Vector, types.Number), (types.Number, Vector))(

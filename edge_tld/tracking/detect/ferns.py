@@ -68,9 +68,7 @@ def encode_window(tile: Bytes3, pairs: Ints3, window: int, code: Shorts) -> None
         leaf = 0
         for bit in range(pairs.shape[1]):
             first, second = places_compared(pairs, fern, bit, tile.shape[1], tile.shape[2])
-            leaf = 2 * leaf + (
-                np.int64(pixels[index(first + window)]) > np.int64(pixels[index(second + window)]) + MARGIN
-            )
+            leaf = 2 * leaf + (int(pixels[index(first + window)]) > int(pixels[index(second + window)]) + MARGIN)
         code[fern] = leaf
 
 

@@ -103,6 +103,6 @@ def inspect_window(source: Source, pose: Pose, grid: Grid, depth: int, pairs: In
     encode_window(planes, pairs, 0, code)
     for row in range(rim, rim + rows):
         for column in range(rim, rim + columns):
-            level = np.int64(planes[0, index(row), index(column)])
+            level = int(np.int64(planes[0, index(row), index(column)]))
             total, squares = total + level, squares + level * level
     return f32(squares * rows * columns - total * total) / f32((rows * columns) ** 2)

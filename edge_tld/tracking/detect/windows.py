@@ -53,7 +53,8 @@ def reject_flat(grey: Bytes2, rim: int, rows: int, columns: int, least: float, s
     for pixel in range(len(pixels)):
         level = np.int32(pixels[pixel])
         levels[index(stride + 1 + pixel)], squares[index(stride + 1 + pixel)] = level, level * level
-    integrate(levels, stride), integrate(squares, stride)
+    integrate(levels, stride)
+    integrate(squares, stride)
     for window in range(0, len(scores), LANES):
         first = window + rim * (stride + 1)
         mean = _means(levels, first, stride, rows, columns)
@@ -100,7 +101,7 @@ def best_windows(scores: Floats, stride: int, across: int, down: int, apart: int
                     abs(np.int64(row) - np.int64(other_row)) < apart
                     and abs(np.int64(column) - np.int64(other_column)) < apart
                 )
-                beaten = beaten or (near and scores[other] >= score)
+                beaten = beaten or bool(near and scores[other] >= score)
                 if beaten or not near:
                     places[kept] = other
                     kept += 1

@@ -88,5 +88,7 @@ def gather(source: Source, first_plane: int, rows: Ints, columns: Ints, pixels: 
                     d = d | shuffle(load(memory, r3 + start, SPAN), wanted)
                     span += 1
                 at = plane * height * width + group * SPAN
-                store(pixels, at + top * width, a), store(pixels, at + second * width, b)
-                store(pixels, at + third * width, c), store(pixels, at + fourth * width, d)
+                store(pixels, at + top * width, a)
+                store(pixels, at + second * width, b)
+                store(pixels, at + third * width, c)
+                store(pixels, at + fourth * width, d)

@@ -103,6 +103,7 @@ def find_marks(pixels: Floats2, last: Floats2, first: bool, evidence: Floats3) -
         void = (own > CHANGED) | (column < REACH) | (column >= SIDE - REACH)
         proof = where(void, f32(0), minimum(maximum(proof, f32(0)), most))
         proven = where(proof > PROOF, splat(f32(1)), f32(0))
-        store(evidence, at, proof), store(evidence, SIDE * SIDE + at, proven)
+        store(evidence, at, proof)
+        store(evidence, SIDE * SIDE + at, proven)
         counts = counts + proven
     return int(total(counts))

@@ -92,14 +92,18 @@ def sample_upright(source: Source, pose: Pose, kind: int, gain: float, offset: f
     wanted, rights = scratch(width, np.int32), scratch(width // 2, np.float32)
     for column in range(0, columns, LANES):
         left, right, weight = _taps(_grid(pose.x, pose.w, columns, column), pose.w / f32(columns), source.width)
-        store(wanted, 2 * column, left), store(wanted, 2 * column + LANES, right), store(rights, column, weight)
+        store(wanted, 2 * column, left)
+        store(wanted, 2 * column + LANES, right)
+        store(rights, column, weight)
     pairs, downs = scratch((2, rows + LANES), np.int32), scratch(rows + LANES, np.float32)
     for row in range(0, rows, LANES):
         centres = _grid(pose.y, pose.h, rows, row)
         upper, lower, weight = _taps(centres, pose.h / f32(rows), source.height)
         if pose.h > f32(TALL):  # rows lie far apart in memory, so reading them is most of the cost of a large box
             upper = lower = _nearest(centres, source.height)
-        store(pairs, row, upper), store(pairs, rows + LANES + row, lower), store(downs, row, weight)
+        store(pairs, row, upper)
+        store(pairs, rows + LANES + row, lower)
+        store(downs, row, weight)
     lines, count = scratch(2 * rows, np.int32), 0  # an enlarged patch uses each of the picture's rows several times
     for tap in range(2 * rows):
         line = pairs[tap & 1, tap >> 1]

@@ -49,7 +49,8 @@ def slide(channels: Floats3, taps: Floats3, response: Floats2) -> None:
     """
     cells, (_, rows, columns) = len(response), taps.shape
     padded, sums = scratch((_ABOVE + cells + _BELOW, cells), np.float32), scratch((cells, cells), np.float32)
-    clear(flat(padded)), clear(flat(sums))
+    clear(flat(padded))
+    clear(flat(sums))
     for channel in range(len(taps)):
         origin, own, block = _pad(channels[channel], taps, padded), taps[channel], 0
         for top in range(0, cells * cells, LANES * cells):

@@ -122,8 +122,10 @@ def fill_slopes(old: Floats2, aspect: float, slopes: Floats3) -> None:
             dx = (load(old, at + 1) - load(old, at - 1)) * scale * per_x
             dy = (load(old, at + columns) - load(old, at - columns)) * scale * per_y
             x, at = (steps + f32(0.5)) / per_x - f32(0.5), row * columns + column
-            store(slopes[0], at, dx * x + dy * y), store(slopes[1], at, dy * x - dx * y)
-            store(slopes[2], at, dx), store(slopes[3], at, dy)
+            store(slopes[0], at, dx * x + dy * y)
+            store(slopes[1], at, dy * x - dx * y)
+            store(slopes[2], at, dx)
+            store(slopes[3], at, dy)
 
 
 @kernel
@@ -149,10 +151,8 @@ def improve_motions(old: Floats2, new: Floats2, aspect: float, rounds: int, moti
             gain = np.sqrt(total(olds) / total(news)) * (f32(1) if correlation > f32(-0.5) else f32(-1))
             for pixel in range(0, old.size, LANES):
                 error = load(warped, pixel) * gain - load(old, pixel)
-                (
-                    store(warped, pixel, error),
-                    store(insides, pixel, load(insides, pixel) / (f32(1) + f32(2) * error * error)),
-                )
+                store(warped, pixel, error)
+                store(insides, pixel, load(insides, pixel) / (f32(1) + f32(2) * error * error))
             for first in range(4):
                 s0 = s1 = s2 = s3 = s4 = zero
                 for pixel in range(0, old.size, LANES):

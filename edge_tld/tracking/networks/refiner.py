@@ -102,7 +102,8 @@ def attend(features: Features, template: Template, maps: Floats3) -> None:
     """Each cell's features, then what it reads from the template's cells that are like it. The margin is zero."""
     zeros = scratch(template.keys.shape[3], np.float32)
     weights, read = scratch((1, CELLS, len(zeros)), np.float32), scratch((1, CELLS, READ), np.float32)
-    clear(zeros), clear(flat(maps))
+    clear(zeros)
+    clear(flat(maps))
     for row in range(CELLS):
         convolve(features.keys[row : row + 1], template.keys, zeros, 1, LEAST_COSINE, 0, 0, weights)
         for item in range(0, weights.size, LANES):
