@@ -37,6 +37,7 @@ MAX_NAME_CHARACTERS, MAX_NAME_BYTES = 60, 200
 MAX_WAITING = 4  # saves and lists
 MAX_JPEG_MEGAPIXELS, MAX_MEGAPIXELS = 250, 16  # only a JPEG can be decoded at a smaller size
 _PICTURE_SIDE = 640  # a larger photo is reduced, but not below this
+_NICENESS = 10  # on Linux this is one thread's, so that decoding a photo leaves a shared core to the loop
 _JOINERS = "\u200c\u200d"  # Indic and Persian words need them
 
 
@@ -137,7 +138,7 @@ class TargetStore:
 
     def __init__(self, config: TrackerConfig | None = None) -> None:
         self._config = config or TrackerConfig()
-        self._worker = ThreadPoolExecutor(1, "targets")
+        self._worker = ThreadPoolExecutor(1, "targets", os.nice, (_NICENESS,))
         self._room = threading.Semaphore(MAX_WAITING)
         self._closing = threading.Event()
 
