@@ -63,16 +63,17 @@ def detail(picture: Picture, box: Box) -> float:
     )
     down, across = (min(max(int(side / BLOCKS), 1), 12) for side in (h, w))
     area = Pose(x + w / 2, y + h / 2, w, h)
-    blocks, beside = (
-        picture.colours(pose, BLOCKS * down, BLOCKS * across)
+    blocks, right, below, diagonal = (
+        picture.colours(area.at(area.x + dx, area.y + dy), BLOCKS * down, BLOCKS * across)
         .astype(np.float32)
         .reshape(3, BLOCKS, down, BLOCKS, across)
         .transpose(0, 1, 3, 2, 4)
         .reshape(3, BLOCKS**2, -1)
-        for pose in (area, area.at(area.x + 2, area.y + 2))
+        for dx, dy in ((0, 0), (2, 0), (0, 2), (2, 2))
     )
     # A large box is sampled so sparsely that texture looks like noise, but unlike noise it is alike two pixels on.
-    means, noise = blocks.mean(axis=2), np.sort((blocks - beside).std(axis=2))[:, BLOCKS**2 // 2] / math.sqrt(2)
+    # The difference of differences also cancels the edges that a small box is full of.
+    means, noise = blocks.mean(axis=2), np.sort((blocks - right - below + diagonal).std(axis=2))[:, BLOCKS**2 // 2] / 2
     features = means - np.einsum("pk,kb->pb", np.einsum("pb,kb->pk", means, _SHADING), _SHADING)
     by_chance = np.array([4.2, 6.3, 6.3]) / math.sqrt(min(max(across * down - 1, 1), 35))  # chroma has fewer pixels
     noise = np.where(noise > WORST_NOISE, 0, noise) * by_chance

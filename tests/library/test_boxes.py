@@ -54,6 +54,7 @@ def test_an_awkward_box_tracks(config, box):
 
 
 @pytest.mark.parametrize("box", AWKWARD.values(), ids=AWKWARD)
+@pytest.mark.slow
 def test_every_preset_takes_an_awkward_box(any_config, box):
     first, *others = track(Tracker(any_config), panning(2), box)
     assert first == Result("tracking", Box(*box), None, 1.0)
@@ -110,6 +111,14 @@ def test_nothing_to_track_is_refused(kind, side):
 def test_a_speck_in_that_sky_is_accepted():
     frame = cv2.ellipse(sky(4), (150, 100), (4, 2), 20, 0, 360, (150, 120, 100), cv2.FILLED)
     assert Tracker().init(frame, (145, 97, 10, 7)).state == "tracking"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_small_box_full_of_edges_is_not_taken_for_noise(seed):
+    """As of a distant lorry in traffic."""
+    random = np.random.default_rng(seed)
+    frame = 128 + np.add.outer(random.normal(0, 16, 120).repeat(2), random.normal(0, 10, 160).repeat(2))
+    assert Tracker().init(frame.clip(0, 255).astype(np.uint8), (150, 100, 20, 23)).state == "tracking"
 
 
 def test_a_plain_shape_is_followed_by_its_outline(config):
