@@ -1,4 +1,4 @@
-"""What the camera did between two frames, from thumbnails of them: how it moved, and how its picture changed."""
+"""How the camera moved between two frames, from thumbnails of them."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ import numpy as np
 from edge_tld.tracking.box import Similarity
 from edge_tld.tracking.features.colour import BINS, colour_bins
 from edge_tld.tracking.features.picture import UNCHANGED, Picture
+from edge_tld.tracking.follow.cast import Cast, measure_cast
 from edge_tld.tracking.follow.registration import FAINTEST, band_pass, register, shrink, warp
 
 ROWS, COLUMNS = 48, 64
@@ -21,8 +22,6 @@ ZOOMS = [
     step**way for step in (1.45, 2.0, 2.7, 3.7) for way in (-1, 1)
 ]  # steps of digital zoom, in or out, that are tried when nothing else matches
 SHIFTS = np.array([(1, 0, x / 7, y / 7) for x, y in itertools.product(range(-3, 4), range(-2, 3))], np.float32)
-VIVID = 0.08  # the deviation of chroma over that of brightness, in a picture that has colour
-RELIT_GAIN, RELIT_CHROMA = 0.2, 4.0  # a logarithm and levels, beyond which a change is undone
 
 
 class Thumbnail:
@@ -35,6 +34,10 @@ class Thumbnail:
     def levels(self) -> tuple[np.ndarray, np.ndarray] | None:
         """Its detail, coarse and fine, or None if it has too little."""
         return _levels(self.grey)
+
+    @property
+    def cast(self) -> Cast:
+        return Cast(*measure_cast(self.colours))
 
     @functools.cached_property
     def palette(self) -> np.ndarray:
@@ -80,33 +83,6 @@ def camera_motion(old: Thumbnail, new: Thumbnail, guess: Similarity, good: float
     factor = complex(a, b) * zoom
     shift = complex(c, d) * width * min(zoom, 1) + middle - factor * middle
     return Registration(Similarity(factor, shift), abs(score), score < 0)
-
-
-def tone_change(old: np.ndarray, new: np.ndarray, inverted: bool) -> np.ndarray | None:
-    """The tone that gives a new thumbnail an old one's brightness, contrast and colours, if they differ much."""
-    was, now = (one.reshape(3, -1).astype(np.float32) for one in (old, new))
-    (old_means, old_slopes, old_contrast), (new_means, new_slopes, new_contrast) = _moments(was), _moments(now)
-    gain = min(max(old_contrast / new_contrast, 0.2), 5.0)
-    if abs(math.log(gain)) < RELIT_GAIN and np.abs(old_means - new_means)[1:].max() < RELIT_CHROMA and not inverted:
-        return None
-    tone, signed = np.diag([0, gain, gain, 0])[:3], -gain if inverted else gain
-    tone[:, 0] = signed * old_slopes - np.diag(tone) * new_slopes  # a cast tints the bright parts most
-    tone[:, 3] = old_means - (tone[:, :3] * new_means).sum(axis=1)
-    return tone.astype(np.float32)
-
-
-def recoloured(old: np.ndarray, new: np.ndarray) -> bool:
-    """Whether colour has gone or come, as with a night mode or a thermal camera's palette."""
-    was, now = (float(one[1:].std(axis=(1, 2)).sum() / (one[0].std() + 5)) for one in (old, new))
-    return max(was, now) > VIVID and min(was, now) < max(was, now) / 4
-
-
-def _moments(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """Each plane's mean and its slope against brightness, and the brightness's deviation."""
-    means = planes.mean(axis=1)
-    covariances = ((planes - means[:, None]) * (planes[0] - means[0])).mean(axis=1)
-    covariances[0] += 1
-    return means, covariances / covariances[0], math.sqrt(covariances[0])
 
 
 def _levels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:

@@ -10,7 +10,8 @@ import numpy as np
 
 from edge_tld.tracking.box import Pose, Similarity
 from edge_tld.tracking.features.picture import Picture
-from edge_tld.tracking.follow.camera import Effort, Registration, Thumbnail, camera_motion, recoloured, tone_change
+from edge_tld.tracking.follow.camera import Effort, Registration, Thumbnail, camera_motion
+from edge_tld.tracking.follow.cast import recoloured, tone_change
 from edge_tld.tracking.follow.kalman import Kalman
 from edge_tld.tracking.parameters import EARLY, CameraParameters
 from edge_tld.tracking.parts import Prediction, Verdict
@@ -152,9 +153,10 @@ class Motion:
             return _Change(told)
         thumbnail = Thumbnail(picture)
         change = self._follow_scene(picture, last, thumbnail, step, told) if last else _Change(told, new_ground=1.0)
+        if change is None:
+            return _Change(told)
         if not self._placed and self._trusted is not None:
-            likeness = float((thumbnail.palette * self._trusted.thumbnail.palette).sum())
-            was, self._familiar = self._familiar, min(max((likeness - STRANGE) / (FAMILIAR - STRANGE), 0.0), 1.0)
+            was, self._familiar = self._familiar, _familiarity(self._trusted.thumbnail, thumbnail)
             change = change._replace(new_ground=max(change.new_ground, 2 * (self._familiar - was)))
         if not self._placed and self._familiar and self._recognise(thumbnail):
             change = _Change(upset=True, new_ground=1.0)
@@ -163,17 +165,20 @@ class Motion:
 
     def _follow_scene(
         self, picture: Picture, last: _Keyframe, thumbnail: Thumbnail, step: float, told: Similarity | None
-    ) -> _Change:
+    ) -> _Change | None:
+        """None if this frame is to be skipped."""
         parameters, middle, span = self._parameters, _middle(picture), self._time - last.time
         just_lost, velocity = self._earlier is not None, self._velocity_over_ground(last, middle)
         effort = Effort.ZOOMS if just_lost else Effort.SHIFTS if self._placed else Effort.NOTHING
         match = camera_motion(last.thumbnail, thumbnail, self._guess(span, middle), parameters.trusted, effort)
-        if match.score < parameters.cut:
+        # Of the many shifts that are tried, one may fit another scene by chance. A blurred frame is only skipped.
+        unmatched = match.score <= parameters.trusted
+        if match.score < parameters.cut or (unmatched and span > parameters.unmatched_seconds):
             self._lose_place()
             self._rate = 0j, 0j
             return _Change(told, new_ground=1.0)
         if not match.score > parameters.trusted:
-            return _Change(told)
+            return None if unmatched and self._placed else _Change(told)
         self._note_rate(match.motion, span, middle)
         new_ground = abs(self._rate[1]) * span / picture.width
         if not self._placed:
@@ -214,9 +219,8 @@ class Motion:
         moved = abs(factor * middle + shift - middle) / picture.width + abs(math.log(abs(factor)))
         if moved > SAME_VIEW or picture.is_deep or not self._parameters.relight_seconds:
             return None, False
-        if recoloured(old.colours, new.colours):
-            return None, True
-        return tone_change(old.colours, new.colours, match.inverted), False
+        was, now = old.cast, new.cast
+        return (None, True) if recoloured(was, now) else (tone_change(was, now, match.inverted), False)
 
     def _velocity_over_ground(self, last: _Keyframe, middle: complex) -> complex:
         """At a loss, the velocity still holds whatever the camera was doing."""
@@ -259,6 +263,10 @@ class Motion:
         change = self._rate[0] * seconds
         factor = cmath.exp(complex(min(max(change.real, -SUDDEN), SUDDEN), change.imag))
         return Similarity(factor, middle + self._rate[1] * seconds - factor * middle)
+
+
+def _familiarity(one: Thumbnail, other: Thumbnail) -> float:
+    return min(max((float((one.palette * other.palette).sum()) - STRANGE) / (FAMILIAR - STRANGE), 0.0), 1.0)
 
 
 def _middle(picture: Picture) -> complex:
