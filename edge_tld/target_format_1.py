@@ -51,7 +51,7 @@ def inherit(snapshot: Snapshot, live: dict[str, np.ndarray]) -> None:
         live["follower.history"][:, 0] = live["follower.summary"][0], 1.0
         if usual.shape != (3,):
             raise ValueError("its verifier.usual has the wrong shape")
-        live["verifier.usual"][:3] = usual * (FRAME_SECONDS, 1, 1)  # the later cues start as they do for a new target
+        live["verifier.usual"][:2] = usual[:2] * (FRAME_SECONDS, 1)  # the other cues start as they do for a new target
 
 
 def thumbnail(arrays: dict[str, np.ndarray]) -> np.ndarray:

@@ -28,16 +28,18 @@ from edge_tld.tracking.learn.verifier import WEIGHTS, Verifier
 from tools.tune import split
 
 USUAL_PLAN = Plan(("tap", "cutaway", "occlude", "vanish"), frames=TRIAL_FRAMES)
-QUICK = {"strength": 1, "peak": 1, "second_peak": -1, "relative": 1, "conservative": 1, "novelty": -1, "colour": 1}
+QUICK = {"strength": 1, "peak": 1, "second_peak": -1, "relative": 1, "conservative": 1, "novelty": -1}
 QUICK |= {"palette": 1, "outside": -1}
+NETWORKS = {"same": 1, "spread": -1, "faded": 1, "objectness": 1}
 # The sign that each weight must have. There are too few sequences to believe a fit that says otherwise.
 SIGNS = {
     "quick": QUICK,
-    "full": QUICK | {"same_first": 1, "same_best": 1, "denial": 1, "covered": -1, "spread": -1, "faded": 1},
-    "confidence": {"belief": 1, "on_probation": -1, "second_peak": -1, "same_first": 1, "usual_sameness": 1}
+    "full": QUICK | NETWORKS | {"discriminant": 1},
+    "identity": NETWORKS | {"second_peak": -1, "peak": 1},
+    "confidence": {"belief": 1, "on_probation": -1, "second_peak": -1, "identity": 1, "same": 1, "usual_sameness": 1}
     | {"usual_distance": -1, "age": -1, "finds": -1},
 }
-RIDGE = {"quick": 0.03, "full": 0.03, "confidence": 0.01}
+RIDGE = {"quick": 0.03, "full": 0.03, "identity": 0.02, "confidence": 0.01}
 RIGHT, WRONG = 0.3, 0.1  # overlaps with the truth
 POISONED = 10  # wrong boxes that were trusted, after which a run's model is of something else
 
@@ -46,22 +48,26 @@ class Example(NamedTuple):
     cues: Mapping[str, float]
     right: bool
     group: tuple[object, ...]  # no group may outweigh the others by its length
+    models: tuple[str, ...] = ()  # that learn from it
 
 
 def looks(clips: list[Clip]) -> Iterator[Example]:
-    """Every box that the refiner is asked about, with the refiner asked more freely than usual."""
+    """Every box that the networks are asked about. They are asked more freely than usual, and deny nothing."""
     seen, scrutinise = [], Verifier.scrutinise
-    tracker = Tracker(TrackerConfig.preset("edge", tuning={"refiner.hopeless_odds": -3.0, "refiner.seconds": 0.1}))
+    tuning = {"refiner.hopeless_odds": -3.0, "refiner.seconds": 0.12, "learning.denial": 0}
+    tracker = Tracker(TrackerConfig.preset("edge", tuning=tuning))
     with mock.patch.object(Verifier, "scrutinise", lambda *call: seen.append(scrutinise(*call)) or seen[-1]):
         for clip in tqdm(clips, disable=None):
             wrong = 0
             for sample, result in follow(clip, tracker):
-                for look in seen if sample.scored and wrong < POISONED else ():
+                for look in seen if sample.scored else ():
                     box = look.followed.pose.box
                     overlap, reported = box.overlap(sample.truth) if sample.truth else 0, box == result.box
                     wrong += reported and overlap < WRONG
+                    models = ("quick", "full") * (wrong < POISONED) + ("identity",) * reported
                     if not WRONG < overlap < RIGHT:
-                        yield Example(look.cues, overlap > WRONG, (clip.sequence.name, overlap > WRONG, reported))
+                        right = overlap > WRONG
+                        yield Example(look.cues, right, (clip.sequence.name, right, reported), models)
                 seen.clear()
 
 
@@ -72,12 +78,18 @@ def reports(clips: list[Clip]) -> Iterator[Example]:
         for clip in tqdm(clips, disable=None):
             for sample, result in follow(clip, tracker):
                 if result.box and sample.scored and latest:
-                    yield Example(dict(latest), bool(sample.truth) and result.box.overlap(sample.truth) > RIGHT, ())
+                    yield Example(
+                        dict(latest),
+                        bool(sample.truth) and result.box.overlap(sample.truth) > RIGHT,
+                        (),
+                        ("confidence",),
+                    )
             latest.clear()
 
 
 def fit(model: str, examples: list[Example], names: list[str] | None = None) -> dict[str, float]:
     names = ["bias", *SIGNS[model]] if names is None else names
+    examples = [example for example in examples if model in example.models]
     cues = np.array([[example.cues[name] for name in names] for example in examples])
     right, sizes = np.array([example.right for example in examples]), collections.Counter(one.group for one in examples)
     shares = np.array([1 / (sizes[example.group] + 40) for example in examples])
@@ -101,7 +113,8 @@ def fit(model: str, examples: list[Example], names: list[str] | None = None) -> 
 def main(sequences: list[Sequence], plan: Plan, part: str, output: Path) -> None:
     """Fit on the tuning half of the sequences in FOLDERS. `edge-tld eval --calibration` checks the confidence."""
     clips = make_clips(split(sequences, 0)[0], replace(plan, only=()))
-    models, examples = (("quick", "full"), list(looks(clips))) if part == "cues" else ((part,), list(reports(clips)))
+    examples = list(looks(clips) if part == "cues" else reports(clips))
+    models = sorted({model for example in examples for model in example.models})
     output.write_text(json.dumps(WEIGHTS | {model: fit(model, examples) for model in models}, indent=2) + "\n")
 
 

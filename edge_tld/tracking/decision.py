@@ -106,7 +106,11 @@ def bar_to_find(pose: Pose, state: State, prediction: Prediction, parameters: De
     lately = math.exp(-state.away / parameters.time_seconds)
     bar = parameters.find + parameters.time_penalty * (1 - lately)
     bar += parameters.find_share * max(state.usual, 0) * lately  # it cannot have changed much yet
-    bar += parameters.distance_penalty * math.log1p(min(sides_off(pose, prediction), FARTHEST))
+    distance = math.log1p(min(sides_off(pose, prediction), FARTHEST))
+    if prediction.placed:
+        bar += parameters.distance_penalty * distance
+    else:  # a camera that comes back may frame the target as it did before, or not
+        bar += parameters.unplaced_penalty + parameters.framing_penalty * distance
     if out_of_reach(pose, state, prediction, parameters):
         bar += parameters.reach_penalty
     if prediction.sized:
@@ -131,10 +135,11 @@ def out_of_reach(pose: Pose, state: State, prediction: Prediction, parameters: D
 
 def _hopped(track: Look, prediction: Prediction, parameters: DecisionParameters) -> bool:
     """When its target goes, a filter takes the next best thing in its window."""
-    across, down = prediction.pose.offset_to(track.followed.pose.x, track.followed.pose.y)
-    allowance = (
-        parameters.speed * prediction.seconds + parameters.hop_speed * abs(prediction.drift) / prediction.pose.side
-    )
+    expected, found = prediction.pose, track.followed.pose
+    if expected.distance(found) < parameters.hop * min(expected.w, expected.h):
+        return False
+    across, down = expected.offset_to(found.x, found.y)
+    allowance = parameters.speed * prediction.seconds + parameters.hop_speed * abs(prediction.drift) / expected.side
     return math.hypot(across, down) > parameters.hop + allowance and not track.followed.crossing
 
 
@@ -172,7 +177,11 @@ def _learning(track: Look, belief: float, parameters: DecisionParameters) -> Lea
     hidden = track.inside < parameters.least_inside or track.covered > parameters.most_covered
     if hidden or followed.failed or followed.crossing or odds < parameters.learn:
         return Learning.NOTHING
-    return Learning.SHORT_TERM if odds < parameters.trust or track.same < parameters.least_same else Learning.EVERYTHING
+    return (
+        Learning.SHORT_TERM
+        if odds < parameters.trust or track.identity < parameters.least_identity
+        else Learning.EVERYTHING
+    )
 
 
 def _reason(state: State, track: Look | None, rivalled: bool = False) -> Reason:

@@ -26,6 +26,7 @@ from edge_tld.tracking.learn.verifier import Verifier
 from edge_tld.tracking.parameters import Parameters
 from edge_tld.tracking.parts import Assessment, Followed, Look, Prediction, Verdict
 
+REPORTED = Phase.TRACKING, Phase.PROBATION
 SAME_PLACE = 0.5  # overlap
 ODDS_PER_SIMILARITY = 25.0  # roughly; it ranks detections against their distance penalties
 LEAST_SIMILARITY = 0.44  # relative; nothing under this has gone on to be found
@@ -45,6 +46,7 @@ class BeliefIntegrator:
     def start(self, confirmed: bool) -> None:
         self._state = CONFIRMED if confirmed else UNKNOWN
         self._odds, self._confidence, self._unrefined = self._state.belief, 1.0, math.inf
+        self._glanced = 0.0  # the quick cues' odds when the networks were last asked
         self._verifier.bystanders.forget()
         self._refined: Look | None = None  # the followed box's last look that the refiner had a part in
 
@@ -52,10 +54,13 @@ class BeliefIntegrator:
         if followed is None:
             return Assessment(None, False)
         state, parameters = self._state, self._decision
-        sure = state.phase is Phase.TRACKING and state.belief > parameters.sure
+        on_probation = state.phase is Phase.PROBATION
+        sure = state.phase in REPORTED and state.belief > parameters.sure
         self._unrefined += prediction.seconds
-        if followed.steady and state.phase is Phase.TRACKING and (last := self._refined):
-            return Assessment(Look(followed, self._odds, last.inside, last.covered, last.same), True)
+        if followed.steady and state.phase in REPORTED and (last := self._refined):
+            return Assessment(
+                Look(followed, self._odds, last.inside, last.covered, last.identity), True, False, on_probation
+            )
         look = self._look_at_track(picture, followed, sure)
         if (
             state.phase is Phase.CANDIDATE
@@ -66,7 +71,9 @@ class BeliefIntegrator:
             self._note_if_bystander(followed.pose, look.vector, look.match, prediction)
         self._odds, belief = look.odds, believe(state, look, prediction.seconds, parameters)
         plausible = belief > bar_for(state, look, prediction, parameters)
-        return Assessment(look, plausible, belief < parameters.sure, state.phase is Phase.PROBATION)
+        if not plausible and state.phase is Phase.TRACKING:  # a filter whose target has left hops back inside
+            look = look._replace(inside=min(look.inside, picture.share_inside(prediction.pose)))
+        return Assessment(look, plausible, belief < parameters.sure, on_probation)
 
     def integrate(
         self, picture: Picture, assessment: Assessment, detections: list[Detection], prediction: Prediction
@@ -83,7 +90,7 @@ class BeliefIntegrator:
         if verdict.pose is None or track is None:
             return verdict
         if track.cues is not None:
-            self._confidence = self._verifier.confidence(track.cues, self._state.belief, verdict.on_probation)
+            self._confidence = self._verifier.confidence(track, self._state.belief, verdict.on_probation)
         return Verdict(verdict.pose, self._confidence, *verdict[2:])
 
     def _look_at_track(self, picture: Picture, followed: Followed, sure: bool) -> Look:
@@ -91,11 +98,19 @@ class BeliefIntegrator:
         look, last = self._verifier.glance(picture, followed), self._refined
         if self._state.phase is not Phase.TRACKING and look.odds < self._refiner.hopeless_odds:
             return look
-        if last and sure and look.odds > self._refiner.unsure_odds and self._unrefined < self._refiner.seconds:
+        if last and self._may_wait(look.odds, sure):
             return self._verifier.carry_over(look, last)
-        look = self._verifier.scrutinise(picture, look)
+        self._glanced, look = look.odds, self._verifier.scrutinise(picture, look, not sure, last, self._unrefined)
         self._refined, self._unrefined = look._replace(followed=Followed(followed.pose, False), vector=None), 0.0
         return look
+
+    def _may_wait(self, odds: float, sure: bool) -> bool:
+        parameters = self._refiner
+        if odds < self._glanced - parameters.fall:
+            return False
+        if sure and odds > parameters.unsure_odds:
+            return self._unrefined < parameters.seconds
+        return self._unrefined < parameters.unsure_seconds
 
     def _look_at_rival(
         self, picture: Picture, assessment: Assessment, detections: list[Detection], prediction: Prediction

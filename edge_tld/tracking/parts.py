@@ -59,7 +59,7 @@ class Look(NamedTuple):
     odds: float  # logarithm of the odds that it is the target
     inside: float = 1.0  # share of it that is in the picture
     covered: float = 0.0
-    same: float = 0.0  # the refiner's own log-odds, against a settled view
+    identity: float = 0.0  # log-odds by the networks and the peaks, without the object model, over the last moment
     cues: Mapping[str, float] | None = None  # these four are None if the check was skipped
     vector: np.ndarray | None = None
     match: Match | None = None

@@ -53,6 +53,7 @@ def test_the_layout_in_memory_changes_nothing(format, layout):
         assert_array_equal(frame.to_bgr(), original.to_bgr())
 
 
+@pytest.mark.slow
 def test_one_buffer_overwritten_for_each_frame(any_config):
     frames, buffer = eventful_clip(), LAYOUTS["padded"](BLANK)
 
@@ -89,6 +90,7 @@ def test_a_frame_whose_columns_lie_gigabytes_apart(tmp_path):
         (tmp_path / "sparse").unlink()
 
 
+@pytest.mark.slow
 def test_no_frame_is_kept(any_config):
     tracker, frames = Tracker(any_config), clip(3)
     track(tracker, frames)
@@ -98,6 +100,7 @@ def test_no_frame_is_kept(any_config):
     assert [reference() is None for reference in references] == [True] * 3
 
 
+@pytest.mark.slow
 def test_nothing_compiles_once_a_tracker_exists(any_config, tmp_path):
     tracker = Tracker(any_config)
     with event.install_recorder("numba:compiler_lock") as compiling:

@@ -30,6 +30,7 @@ def test_calls_before_init_say_so_and_do_no_harm(any_config, tmp_path):
     [[5.0] * 8, range(8, 0, -1), [None, 1, None, 2, None, 3, None, 4], np.arange(8) * 5e-324, np.arange(8) * 1e-9],
     ids=["repeating", "backwards", "now and then", "creeping", "in the wrong unit"],
 )
+@pytest.mark.slow
 def test_a_clock_that_says_nothing_counts_as_thirty_frames_a_second(any_config, times):
     frames = [*clip(6), picture(), picture()]
     assert timed(Tracker(any_config), frames, times) == track(Tracker(any_config), frames)

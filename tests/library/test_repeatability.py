@@ -16,6 +16,7 @@ def run_every_preset():
     return [track(Tracker(TrackerConfig.preset(name)), eventful_clip()) for name in PRESETS]
 
 
+@pytest.mark.slow
 def test_two_trackers_interleaved_equal_their_solo_runs(any_config):
     clips, trackers = [eventful_clip(1), eventful_clip(-1)], [Tracker(any_config), Tracker(any_config)]
     results = [[tracker.init(frames[0], START)] for tracker, frames in zip(trackers, clips, strict=True)]

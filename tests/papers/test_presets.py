@@ -60,6 +60,7 @@ def test_it_is_lost_without_a_picture_and_then_finds_the_target_elsewhere(preset
 
 @each_preset
 @pytest.mark.parametrize(("dx", "dy"), [(-5, 0), (5, 0), (0, -5), (0, 5)])
+@pytest.mark.slow
 def test_it_is_lost_when_the_target_leaves_by_an_edge_and_finds_it_again(preset, dx, dy):
     sky, tracker = BACKGROUND // 8 + 110, Tracker(TrackerConfig.preset(preset))
     tracker.init(scene(START, background=sky), START)

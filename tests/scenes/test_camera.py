@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from edge_tld import Box, Tracker
-from tests.scenes.stage import STILL, assert_finds, assert_found, moving, overlaps, play, seen, wander
+from edge_tld import Box, Tracker, TrackerConfig
+from tests.scenes.stage import STILL, Stage, assert_finds, assert_found, moving, overlaps, play, seen, wander
 
 pytestmark = pytest.mark.slow
 
@@ -99,3 +99,12 @@ def test_a_bad_matrix_is_refused_and_changes_nothing(stage, target, matrix, caus
     with pytest.raises(ValueError, match=cause):
         tracker.update(frames[1], 99, matrix)
     assert [first, *map(tracker.update, frames[1:])] == play(frames, wander(0))
+
+
+def test_the_turning_of_another_scene_is_not_taken_for_that_of_ours(stage, target, seed):
+    """With no score so low that it alone shows a cut, as when one of the many shifts that are tried fits by chance."""
+    tracker, other = Tracker(TrackerConfig(tuning={"camera.cut": 0})), Stage(seed + 10)
+    tracker.init(stage.shot((target, PARKED)), PARKED)
+    for step in range(50):
+        tracker.update(other.shot(camera=moving(1.5 * step)) if step > 5 else stage.shot((target, PARKED)))
+    assert_finds(tracker, stage, target, [PARKED] * 10, within=4)

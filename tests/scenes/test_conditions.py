@@ -50,6 +50,21 @@ def test_the_whole_picture_changes_at_once(stage, target, before, after):
     assert_found(play(frames, TRUTHS[0]), TRUTHS, within=45)
 
 
+def test_a_bright_passer_by_does_not_count_as_a_change_of_palette_in_a_grey_scene(stage):
+    ground = cv2.cvtColor(grey(stage.shot()) // 2 + 64, cv2.COLOR_GRAY2BGR)
+
+    def shot(step):
+        frame = ground.copy()
+        for x, y, coat in ((240 + 3 * step, 180, (40, 40, 200)), (240 - 3 * step, 184, (200, 80, 40))):
+            cv2.ellipse(frame, (x, y), (9, 16), 0, 0, 360, coat, cv2.FILLED, cv2.LINE_AA)
+            cv2.circle(frame, (x, y - 18), 5, (120, 150, 200), cv2.FILLED, cv2.LINE_AA)
+        return frame
+
+    steps = range(-40, 30)
+    truths = [Box.around(240 + 3 * step, 176, 20, 42) for step in steps]
+    assert overlaps(play(map(shot, steps), truths[0]), truths)[-15:].min() > 0.5
+
+
 def test_the_picture_freezes_and_then_jumps_on(stage, target, tracker):
     frozen = stage.shot((target, wander(60)))
     results = [tracker.update(frozen) for _ in range(2)]

@@ -46,6 +46,7 @@ def test_a_box_that_is_right_already_stays_nearly_so():
 
 @pytest.mark.parametrize("spot", [(0.5, 0.3), (0.23, 0.5), (0.1, 0.1)])
 @pytest.mark.parametrize("side", [170, 340])
+@pytest.mark.slow
 def test_a_tap_on_a_plain_patch_of_a_large_pad_can_be_tracked(stage, side, spot):
     place, cameras = Box.around(240, 180, side, side), [moving(shift=(step, step / 2)) for step in range(30)]
     frames, point = [stage.shot((pad(), place), camera=one) for one in cameras], place[:2] + np.multiply(spot, side)

@@ -19,6 +19,7 @@ def follow(frames, truths, preset="edge"):
 
 @pytest.mark.parametrize("preset", ["edge", "lean"])
 @pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.slow
 def test_follows_in_every_format(stage, target, format, preset):
     truths = [wander(step) for step in range(60)]
     assert follow((FORMATS[format](stage.shot((target, box))) for box in truths), truths, preset).min() > 0.7

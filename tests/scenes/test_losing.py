@@ -1,5 +1,7 @@
 import itertools
 
+import cv2
+import numpy as np
 import pytest
 
 from edge_tld import Box, Tracker, TrackerConfig
@@ -53,6 +55,17 @@ def test_a_look_alike_seen_beside_the_target_is_not_taken_for_it(stage, target, 
     for step in range(1, 80):
         tracker.update(stage.shot((target, wander(step)), neighbour(step)))
     assert not any(tracker.update(stage.shot(neighbour(step))).box for step in range(80, 200))
+
+
+def test_a_target_that_changes_by_degrees_is_kept_and_found_in_its_new_look(stage, target, tracker, seed):
+    changed = sprite(seed + 30, paint=(190, 150, 30))
+    truths = [wander(step) for step in range(60, 660)]
+    looks = (cv2.addWeighted(target, 1 - share, changed, share, 0) for share in np.linspace(0, 1.25, 600).clip(0, 1))
+    results = [tracker.update(stage.shot((look, box))) for look, box in zip(looks, truths, strict=True)]
+    assert overlaps(results, truths).min() > 0.5
+    for _ in range(40):
+        tracker.update(stage.shot())
+    assert_finds(tracker, stage, changed, [wander(step, around=(340, 250)) for step in range(30)])
 
 
 def test_other_scenery_is_never_the_target(tracker, seed):

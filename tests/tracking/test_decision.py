@@ -20,8 +20,8 @@ LONG = 10 + P.doubt_seconds
 SURE, HOPELESS = 50.0, -50.0
 
 
-def look(odds, pose=HERE, failed=False, crossing=False, ambiguous=False, same=SURE, **cues):
-    return Look(Followed(pose, failed, crossing=crossing, ambiguous=ambiguous), odds, same=same, **cues)
+def look(odds, pose=HERE, failed=False, crossing=False, ambiguous=False, identity=SURE, **cues):
+    return Look(Followed(pose, failed, crossing=crossing, ambiguous=ambiguous), odds, identity=identity, **cues)
 
 
 def bar(pose=HERE, away=LONG, prediction=EXPECTED, parameters=P):
@@ -91,7 +91,7 @@ def test_one_bad_look_is_not_outweighed_by_good_ones_before_it():
 LEARNING = {
     "a sure track": (look(SURE), Learning.EVERYTHING),
     "too doubtful for the follower": (look(P.learn - HAIR), Learning.NOTHING),
-    "unlike its first view": (look(SURE, same=P.least_same - HAIR), Learning.SHORT_TERM),
+    "unlike its first view": (look(SURE, identity=P.least_identity - HAIR), Learning.SHORT_TERM),
     "covered": (look(SURE, covered=P.most_covered + HAIR), Learning.NOTHING),
     "partly outside": (look(SURE, inside=P.least_inside - HAIR), Learning.NOTHING),
     "failed by the follower": (look(SURE, failed=True), Learning.NOTHING),
@@ -155,7 +155,9 @@ def test_a_detection_elsewhere(phase, track, odds, jumps):
         ("size_penalty", {"pose": HERE.scaled(2)}),
         ("heading_penalty", {"pose": HERE.turned(1)}),
         ("foreign_penalty", {"prediction": EXPECTED._replace(placed=False, familiar=0)}),
-        ("distance_penalty", {"prediction": EXPECTED._replace(sized=False)}),
+        ("unplaced_penalty", {"prediction": EXPECTED._replace(placed=False)}),
+        ("framing_penalty", {"prediction": EXPECTED._replace(placed=False), "pose": THERE}),
+        ("unknown_penalty", {"prediction": EXPECTED._replace(sized=False)}),
     ],
 )
 def test_a_longer_or_wider_search_needs_more_evidence(penalty, harder):

@@ -14,23 +14,8 @@ from edge_tld.tracking.parameters import EARLY, SearchParameters
 from edge_tld.tracking.parts import Assessment, Prediction
 
 SURVEY_PIXELS = 3000
-SCALES = (
-    1,
-    1,
-    0.72,
-    1,
-    1.4,
-    1,
-    1,
-    0.72,
-    1,
-    1.95,
-    1,
-    1,
-    1.4,
-    1,
-    0.52,
-)  # in turn; the size at which it was lost is the likeliest
+# In turn; the size at which it was lost is the likeliest.
+SCALES = (1, 1, 0.72, 1, 1.4, 1, 1, 0.72, 1, 1.95, 1, 1, 1.4, 1, 0.52)
 HEADINGS = [math.radians(30 * step) for step in (1, -1, 2, -2, 3, -3, 6, 4, -4, 5, -5)]
 SIZE_STEP = 1.35
 OVERHANG = 0.25  # of a window, beyond the frame
@@ -63,7 +48,8 @@ class SlicedSearch:
         self._sought, self._urgency = None, 1.0
         self._young -= prediction.seconds
         self._unsurveyed += prediction.seconds
-        if assessment.doubtful:
+        if assessment.doubtful and self._unsurveyed >= EARLY * self._parameters.doubt_seconds:
+            self._unsurveyed = 0.0
             return self._local(picture, prediction.pose)
         if self._young < 0 and self._unsurveyed < EARLY * self._parameters.survey_seconds:
             return []
@@ -129,8 +115,13 @@ class SlicedSearch:
             for scale in SCALES
             if scale >= 1 or scale * pose.side >= SMALLEST_SIDE
         }
-        while tiles := [tile for scale in SCALES if scale in sweeps and (tile := next(sweeps[scale], None))]:
-            yield from tiles
+        for scale in itertools.cycle(SCALES):
+            if scale in sweeps and (tile := next(sweeps[scale], None)):
+                yield tile
+                continue
+            sweeps.pop(scale, None)  # too large for the frame
+            if not sweeps:
+                return
 
     def _other_headings(self, frame: Pose, pose: Pose) -> Iterator[Tile]:
         """In turn: the place where it should be, at the next heading, and the next piece of the whole frame."""
@@ -161,7 +152,8 @@ class SlicedSearch:
         cosine, sine = abs(math.cos(window.angle)), abs(math.sin(window.angle))
         w, h = frame.w * cosine + frame.h * sine, frame.w * sine + frame.h * cosine
         area = Pose(frame.x, frame.y, w + 2 * OVERHANG * window.w, h + 2 * OVERHANG * window.h, window.angle)
-        return (tile for tile in cover(self._scanner, area, window, pixels) if self._meets(tile, frame))
+        tiles = cover(self._scanner, area, window, pixels)
+        return (tile for tile in tiles if self._meets(tile, frame)) if window.angle else tiles
 
     def _meets(self, tile: Tile, frame: Pose) -> bool:
         """A turned grid reaches beyond the frame's corners."""

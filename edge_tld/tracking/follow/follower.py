@@ -55,11 +55,11 @@ class FilterFollower:
         self._before_probation = _Model(parameters, ColourModel(), aspect, failure_sigmas)
         self._filter, self._aligner, self._failure = self._live.filter, self._live.aligner, self._live.failure
         self._framing, self._look_alike = Framing(parameters.refiner), LookAlike(parameters.look_alike)
-        self._sure = parameters.decision.sure
+        self._sure_odds = parameters.decision.sure
         self._pose: Pose | None = None
-        self._on_probation = self._calm = False
+        self._on_probation = self._calm = self._sure = False
         self._side = self._turn = self._mismatch = 0.0
-        self._age = self._unaligned = self._unlearnt = self._change = 0.0  # seconds
+        self._age = self._unaligned = self._unchecked = self._unlearnt = self._change = 0.0  # seconds
 
     def start(self, picture: Picture, pose: Pose) -> None:
         self.forget_position()
@@ -79,16 +79,14 @@ class FilterFollower:
             pose, self._side = prediction.camera.carry(pose), self._side * abs(prediction.camera.factor)
         self._age, self._unaligned = self._age + prediction.seconds, self._unaligned + prediction.seconds
         response = self._filter.locate(picture, _within(picture, pose.at(pose.x + lead.real, pose.y + lead.imag)))
-        peak, crossing, ambiguous = self._look_alike.choose(response.best, response.second, prediction.seconds)
+        peak, crossing, ambiguous = self._look_alike.choose(response, prediction.seconds)
         self._pose = pose = _within(picture, peak.pose)
         failed, strength = self._live.judge(peak)
-        steady = (
-            self._calm
-            and not crossing
-            and strength > parameters.steady
-            and self._unaligned < EARLY * parameters.skip_seconds
-        )
-        alignment = None if steady or crossing else self._aligner.align(picture, pose)
+        self._unchecked += prediction.seconds
+        usual = self._sure and not crossing and strength > parameters.steady
+        steady = usual and self._unchecked < EARLY * parameters.check_seconds
+        rigid = usual and self._calm and self._unaligned < EARLY * parameters.skip_seconds
+        alignment = None if rigid or crossing else self._aligner.align(picture, pose)
         reported = self._framing.apply(alignment.pose if alignment else pose)
         palette = 1.0 if steady else self._filter.palette(response, pose)
         return Followed(
@@ -139,13 +137,13 @@ class FilterFollower:
         self._on_probation = False
 
     def _jump(self, pose: Pose | None) -> None:
-        self._pose, self._calm, self._turn = pose, False, 0.0
+        self._pose, self._sure, self._turn = pose, False, 0.0
         self._side = pose.side if pose else 0.0
         self._framing.restart(found=True)
         self._look_alike.forget()
 
     def _wait(self, pose: Pose, look: Look) -> None:
-        self._calm, self._unaligned, alignment = False, 0.0, look.followed.alignment
+        self._sure, self._unaligned, alignment = False, 0.0, look.followed.alignment
         if alignment and 1 / self._parameters.leash < alignment.pose.side / self._side < self._parameters.leash:
             self._pose = pose = pose.scaled(alignment.pose.side / pose.side)
         if look.refinement is not None and look.refinement.same > 0:  # it may be the target, in another shape
@@ -156,14 +154,16 @@ class FilterFollower:
         parameters, followed = self._parameters, look.followed
         assert followed.response is not None
         assert followed.peak is not None
-        sure = look.odds > self._sure
         young = self._age < parameters.young_seconds
+        self._sure = look.odds > self._sure_odds and not young
+        if look.cues is not None:
+            self._unchecked = 0.0
         if alignment := followed.alignment:
             if learning:
                 self._aligner.learn(alignment, self._unaligned)
             change = max(abs(alignment.pose.w / pose.w - 1), abs(alignment.pose.h / pose.h - 1))
             pose, turning = self._turned(alignment, self._unaligned)
-            self._calm = change < parameters.calm and not (young or turning) and sure
+            self._calm = change < parameters.calm and not turning
             self._mismatch, self._unaligned = alignment.mismatch, 0.0
         self._framing.age(seconds, self._mismatch)
         # The refiner takes the frame's edge for that of a target which runs over it.

@@ -48,7 +48,8 @@ class Framing:
         ):
             variance = self._variances[axis] + self._wander * (parameters.centre_wander**2 if axis < 2 else 1)
             gain = trust * variance / (variance + spread**2)
-            error -= parameters.ignored * min(max(error, -parameters.tolerance * spread), parameters.tolerance * spread)
+            ignored = parameters.centre_ignored if axis < 2 else parameters.ignored
+            error -= ignored * min(max(error, -parameters.tolerance * spread), parameters.tolerance * spread)
             gain *= parameters.shrink_share if axis >= 2 and error < 0 else 1
             self._variances[axis] = (1 - gain) * variance
             offsets.append(min(max(offset + gain * error, -LARGEST), LARGEST))

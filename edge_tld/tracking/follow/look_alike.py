@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from edge_tld.tracking.box import Pose
 from edge_tld.tracking.follow.kalman import Kalman
-from edge_tld.tracking.follow.masked_filter import Peak
+from edge_tld.tracking.follow.masked_filter import Peak, Response
 from edge_tld.tracking.parameters import LookAlikeParameters
 
 MERGED = 1.15  # boxes apart, within which two peaks disturb each other
+DISTINCT = 0.8  # the same, beyond which a second sighting is still better than none
 GATE = 0.5  # box sides from where the look-alike was expected
 
 
@@ -30,12 +32,15 @@ class LookAlike:
     def forget(self) -> None:
         self._offset = None
 
-    def choose(self, best: Peak, second: Peak, seconds: float) -> Choice:
+    def choose(self, response: Response, seconds: float) -> Choice:
         """Which of the filter's two peaks is the target."""
-        parameters, kalman, pose = self._parameters, self._offset, best.pose
+        parameters, kalman, best, second = self._parameters, self._offset, response.best, response.second
         two = second.height > parameters.peak_ratio * best.height
         if kalman is None and not two:
             return Choice(best)
+        if two and self._weighed(second, response.searched) > self._weighed(best, response.searched):
+            best, second = second, best
+        pose = best.pose
         offset = pose.at(second.pose.x - pose.x, second.pose.y - pose.y)
         if kalman is not None:
             kalman.predict(seconds)
@@ -43,7 +48,7 @@ class LookAlike:
             swapped = offset.at(-offset.x, -offset.y)
             ours, seen = (second, swapped) if swapped.distance(expected) < offset.distance(expected) else (best, offset)
             as_expected = two and seen.distance(expected) < GATE * pose.side * (1 + self._unseen)
-            if as_expected and _apart(seen):
+            if as_expected and _boxes_apart(seen) > (MERGED if self._seen else DISTINCT):
                 kalman.correct(seen)
                 if not self._seen:  # two sightings may be all that a quick one gives, so they count in full
                     kalman.place(seen, complex(seen.x - expected.x, seen.y - expected.y) / seconds)
@@ -57,6 +62,10 @@ class LookAlike:
                 return Choice(best)
         self._offset, self._seen, self._unseen = Kalman(offset) if two and _apart(offset) else None, 0.0, 0.0
         return Choice(best)
+
+    def _weighed(self, peak: Peak, expected: Pose) -> float:
+        across, down = expected.offset_to(peak.pose.x, peak.pose.y)
+        return peak.height * math.exp(-self._parameters.course * (across**2 + down**2))
 
 
 def _boxes_apart(offset: Pose) -> float:

@@ -6,7 +6,7 @@ from edge_tld.tracking.box import Pose
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.result import Result
 
-SAMPLES = 48  # each way, over two boxes
+SAMPLES = 24  # each way, over two boxes
 STILL = 0.02  # box sides
 
 

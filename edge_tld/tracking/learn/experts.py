@@ -57,8 +57,8 @@ class PNExperts:
             detector.scanner.ferns.learn(code, False, self._parameters.fern_negative)
 
     def correct(self, picture: Picture, pose: Pose) -> None:
+        self._verifier.identity.replace_first_view()
         self._detector.model.anchor(self._detector.examine(picture, pose)[0], picture.view(pose))
-        self._verifier.forget_templates()
         self._teach_ferns_the_target(picture, pose, JITTER, 6)
 
     def teach(self, picture: Picture, verdict: Verdict, detections: list[Detection], seconds: float) -> None:
@@ -70,7 +70,7 @@ class PNExperts:
             model.tick(self._unlearnt)
             self._verifier.learn(look, self._unlearnt)
             self._unlearnt = 0.0
-            if look.match.relative < self._parameters.positive:
+            if look.match.relative < self._parameters.positive - self._parameters.unvouched * (look.refinement is None):
                 model.add(look.vector, picture.view(pose), positive=True)
         if detections:
             self._teach_ferns_the_target(picture, pose, JITTER, 2)
