@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import av
 import numpy as np
@@ -12,6 +13,8 @@ from edge_tld.sources.base import Slot, check_size
 from edge_tld.tracking.frame import Frame
 
 _NO_TIMESTAMPS = 0x80  # a flag of FFmpeg's formats
+# PyAV 19 takes any bytes in a title, and has no such option. It does not run on JetPack's Python.
+ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def decode_packets(packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame | None]:

@@ -11,7 +11,7 @@ from pathlib import Path
 import av
 
 from edge_tld.sources.base import CutShortError, Slot, SourceError, check_size
-from edge_tld.sources.decoding import Unpacker, decode_packets, has_timestamps, stated_rate
+from edge_tld.sources.decoding import ANY_METADATA, Unpacker, decode_packets, has_timestamps, stated_rate
 from edge_tld.sources.playback import TIME_SLACK, USUAL_FRAME_RATE
 from edge_tld.tracking.frame import Frame
 
@@ -89,7 +89,7 @@ class VideoFile:
 
     def _opened(self) -> av.container.InputContainer:
         try:
-            return av.open(f"file:{self._path}", metadata_errors="replace")  # or "12:30.mp4" names a protocol
+            return av.open(f"file:{self._path}", **ANY_METADATA)  # or "12:30.mp4" names a protocol
         except (PermissionError, FileNotFoundError) as error:
             raise SourceError(f"cannot read {self._path}: {error.strerror}") from error
         except av.FFmpegError as error:
@@ -101,9 +101,10 @@ class VideoFile:
         videos, best = self._container.streams.video, self._container.streams.best("video")
         if not isinstance(best, av.VideoStream) or best.codec_context is None:
             raise SourceError(f"cannot read {self._path}: it is not a video, or FFmpeg does not know its codec")
-        if best.width:
-            check_size(self._path, best.width, best.height)
-        best.thread_type, best.thread_count = "AUTO", min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+        codec = best.codec_context
+        if codec.width:
+            check_size(self._path, codec.width, codec.height)
+        codec.thread_type, codec.thread_count = "AUTO", min(len(os.sched_getaffinity(0)), _MOST_THREADS)
         self._stream, self._video_index = best, videos.index(best)
         self._tick = float(best.time_base or 0)
         self._start = (best.start_time or 0) * self._tick

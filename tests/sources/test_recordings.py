@@ -42,6 +42,17 @@ def numbers(frames):
     return [round((picture.mean() - 0.5) / 5) for picture in pictures]
 
 
+def test_a_title_that_is_not_utf_8_does_not_matter(tmp_path):
+    path = tmp_path / "a.mkv"
+    with av.open(path, "w") as container:
+        stream = container.add_stream("ffv1", 25, width=64, height=48)
+        container.metadata["title"] = stream.metadata["title"] = "Vol Ete"
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(NOISE, "bgr24")), *stream.encode()])
+    path.write_bytes(path.read_bytes().replace(b"Vol Ete", "Vol Été".encode("latin-1")))
+    with opened(str(path)) as source:
+        assert len(to_the_end(source)) == 1
+
+
 @pytest.mark.parametrize(("name", "codec"), [("a.mp4", "mp4v"), ("12:30 vol à 5%d.avi", "MJPG"), ("a.mkv", "FFV1")])
 def test_a_video_gives_every_frame_with_its_position(tmp_path, monkeypatch, caplog, name, codec):
     write_video(tmp_path / f"plain{name[-4:]}", codec).rename(tmp_path / name)
@@ -99,7 +110,7 @@ def write_h264(path, times=None, rotation=0, options=None):
     """A bar that moves right by a pixel a frame. `times` are in milliseconds."""
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", 30, {"g": "20", "crf": "12", "threads": "1", **(options or {})})
-        stream.width, stream.height = 128, 48
+        stream.codec_context.width, stream.codec_context.height = 128, 48
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         for index, pts in enumerate(range(100) if times is None else times):
@@ -137,7 +148,8 @@ def test_other_kinds_of_yuv_keep_their_colours(tmp_path, pixel_format, realtime,
     picture = np.full((48, 64, 3), (20, 160, 240), np.uint8)
     with av.open(str(tmp_path / "a.mkv"), "w") as output:
         stream = output.add_stream("mjpeg" if "j" in pixel_format else "ffv1", 30)
-        stream.width, stream.height, stream.pix_fmt = 64, 48, pixel_format
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = 64, 48, pixel_format
         output.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")) + stream.encode())
     with opened(tmp_path / "a.mkv", realtime) as source:
         frame = next_capture(source).frame

@@ -58,7 +58,8 @@ class TransportStream(socketserver.StreamRequestHandler):
             av.open(self.wfile, "w", "mpegts", buffer_size=188) as output,
         ):
             stream = output.add_stream("libx264", 30, {"tune": "zerolatency", "g": "15", "b": "500k"})
-            stream.width, stream.height, stream.thread_count = 128, 96, 1
+            codec = stream.codec_context
+            codec.width, codec.height, codec.thread_count = 128, 96, 1
             due = time.monotonic()
             for index in itertools.count():
                 frame = av.VideoFrame.from_ndarray(np.roll(scene, index * self.server.speed, 1), format="bgr24")

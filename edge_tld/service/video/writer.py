@@ -57,11 +57,12 @@ class VideoWriter:
         self._container = av.open(f"file:{path}", "w", container_options=dict(file_options))
         stream = self._container.add_stream(codec, rate, dict(codec_options))
         assert isinstance(stream, av.VideoStream)
-        (stream.width, stream.height), stream.pix_fmt = size, pixel_format
-        stream.time_base = stream.codec_context.time_base = self._tick
-        stream.thread_type = "FRAME"
+        context = stream.codec_context
+        (context.width, context.height), context.pix_fmt = size, pixel_format
+        stream.time_base = context.time_base = self._tick
+        context.thread_type = "FRAME"
         if codec == "libx264":  # or a player guesses the colours from the size
-            stream.codec_context.colorspace, stream.codec_context.color_range = _BT601, _LIMITED_RANGE
+            context.colorspace, context.color_range = _BT601, _LIMITED_RANGE
         self._stream, self._packer = stream, Packer(pixel_format)
         self._period = round(1 / rate / self._tick)
         self._start: float | None = None

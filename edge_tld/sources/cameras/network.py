@@ -10,7 +10,7 @@ import av
 from edge_tld.settings.camera import CameraSettings
 from edge_tld.sources.base import Slot, SourceError
 from edge_tld.sources.cameras.base import Shot, flip
-from edge_tld.sources.decoding import Unpacker, decode_packets, has_timestamps, stated_rate
+from edge_tld.sources.decoding import ANY_METADATA, Unpacker, decode_packets, has_timestamps, stated_rate
 
 _OPEN_SECONDS, _READ_SECONDS = 10.0, 3.0
 _CATCH_UP_SECONDS = 0.3
@@ -23,7 +23,7 @@ class NetworkCamera:
     def __init__(self, url: str, settings: CameraSettings) -> None:
         try:
             self._container = av.open(
-                url, container_options=_OPTIONS, timeout=(_OPEN_SECONDS, _READ_SECONDS), metadata_errors="replace"
+                url, container_options=_OPTIONS, timeout=(_OPEN_SECONDS, _READ_SECONDS), **ANY_METADATA
             )
         except av.FFmpegError as error:
             cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
@@ -33,7 +33,7 @@ class NetworkCamera:
             raise SourceError("the stream has no video that FFmpeg can decode")
         if url.startswith("http") and (stream.frames > 1 or (self._container.duration or 0) > av.time_base):
             raise SourceError("this is a recording, not a live stream: download it, and name the file")
-        stream.thread_count = 1  # each further thread holds a frame back
+        stream.codec_context.thread_count = 1  # each further thread holds a frame back
         self._settings = settings
         self._has_timestamps = has_timestamps(self._container)
         self._inter_coded = not stream.codec_context.codec.intra_only
