@@ -122,7 +122,7 @@ class VideoFile:
             for packet in self._container.demux():
                 if packet.pts is not None and packet.time_base:
                     self._reached = max(self._reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-                if packet.stream.index == self._stream.index:
+                if packet.stream_index == self._stream.index:
                     self._packets_read += packet.size > 0
                     yield packet
         except av.FFmpegError as error:
