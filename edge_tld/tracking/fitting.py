@@ -15,8 +15,9 @@ from edge_tld.tracking.networks.fitter import Fitter, Guess
 SMALLEST_SIDE, SIZE_STEP = 9.0, 1.3  # of the squares that are looked at about a tap
 ROUGH_SCALES = (0.4, 0.52, 0.68, 0.88, 1.15)  # and of a rough box
 SHARPNESS = 3  # power of the expected overlap in a guess's weight
-SECOND_LOOKS = 4
+STRETCH, ROUGH_STRETCH = 0.35, 0.2  # logarithms by which a view is made tall, and then wide
 LOOSENESS, LOOSENESS_RANGE = 1.45, 0.37  # a drawn box is this many times too large, give or take this logarithm
+OFF_CENTRE = 0.15  # boxes by which a finger misses the middle, and costs a guess nothing
 SHAPE_SPREAD = 0.35  # of the logarithm of its aspect
 CLEAR_DETAIL = 1.5  # times the least that can be tracked
 
@@ -54,26 +55,28 @@ def _squares(x: float, y: float, smallest: float, largest: float) -> list[Pose]:
 def _best(frame: Frame, views: list[Pose], choice: Pose) -> Guess:
     """The weighted mean of the guesses that agree best. `choice` has no size if it is a point.
 
-    The likeliest few are looked at again, mirrored and in their own shape.
+    Each guess is looked at again in its own shape. Half of all the views are mirrored.
     """
-    fitter = Fitter()
+    fitter, stretch = Fitter(), ROUGH_STRETCH if choice.w else STRETCH
 
     def weight(guess: Guess) -> float:
         pose, off_centre = guess.pose, max(map(abs, guess.pose.offset_to(choice.x, choice.y)))
-        odds = SHARPNESS * (math.log(guess.overlap + 1e-9) - 3 * max(off_centre - 0.25, 0)) + 0.2 * math.log(pose.side)
+        odds = SHARPNESS * (math.log(guess.overlap + 1e-9) - 3 * max(off_centre - OFF_CENTRE, 0)) + 0.2 * math.log(
+            pose.side
+        )
         if choice.w:
             wider, taller = math.log(LOOSENESS * pose.w / choice.w), math.log(LOOSENESS * pose.h / choice.h)
             misfit = max(abs(wider + taller) / 2 - LOOSENESS_RANGE, 0)
             odds -= 0.5 * ((misfit / 0.15) ** 2 + ((wider - taller) / SHAPE_SPREAD) ** 2)
         return math.exp(max(odds, -200))
 
-    first = sorted(((fitter.guess(frame, view), view) for view in views), key=lambda pair: -weight(pair[0]))
-    guesses = [guess for guess, _ in first] + [fitter.guess(frame, view, True) for _, view in first[: 2 * SECOND_LOOKS]]
-    guesses += [
-        fitter.guess(frame, guess.pose, mirrored) for guess, _ in first[:SECOND_LOOKS] for mirrored in (False, True)
+    guesses = [
+        fitter.guess(frame, view.adjusted(0, 0, way * stretch, -way * stretch), mirrored=way > 0)
+        for view in views
+        for way in (-1, 1)
     ]
-    weights, boxes = np.array(list(map(weight, guesses))), [guess.pose.box for guess in guesses]
-    agreement = np.array([[one.overlap(other) for other in boxes] for one in boxes])
+    guesses += [fitter.guess(frame, guess.pose, mirrored=rank % 2 > 0) for rank, guess in enumerate(guesses)]
+    weights, agreement = np.array(list(map(weight, guesses))), _overlaps([guess.pose.box for guess in guesses])
     best = int((agreement * weights).sum(axis=1).argmax())
     pose = Pose(*np.average([guess.pose for guess in guesses], 0, weights * agreement[best] ** 2).tolist())
     if choice.w:  # the less sure the network, the more say the hand has
@@ -84,6 +87,14 @@ def _best(frame: Frame, views: list[Pose], choice: Pose) -> Guess:
             *(doubt * math.log(rough / LOOSENESS / own) for rough, own in zip(choice[2:4], pose[2:4], strict=True)),
         )
     return Guess(pose, guesses[best].overlap)
+
+
+def _overlaps(boxes: list[Box]) -> np.ndarray:
+    """Of each with each. There are thousands of pairs, which is too many for `Box.overlap`."""
+    corners, sides = np.hsplit(np.array(boxes), 2)
+    spans = np.minimum((corners + sides)[:, None], corners + sides) - np.maximum(corners[:, None], corners)
+    shared, areas = spans.clip(0).prod(axis=2), sides.prod(axis=1)
+    return shared / (areas[:, None] + areas - shared)
 
 
 def _trackable(frame: Frame, pose: Pose) -> Box:
