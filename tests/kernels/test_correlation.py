@@ -63,7 +63,7 @@ def test_respond(random):
     mixed = bump(shape, column, row, 0.7) + 0.3 * bump(shape, 17.2, 14.9, 0.7)
     channels = np.array([mixed - mix * colours, likelihood], np.float32)
     first_only = np.array([1, 0], np.float32).reshape(2, 1, 1)
-    best = column - 0.05, row + 0.02, mixed.max(), (colours / taper)[round(row), round(column)]
+    best = column - 0.05, row + 0.02, mixed.max()
     expected = *best, 17.15, 14.92, mixed[15, 17]
     assert correlation.respond(filter_of(first_only, box, taper, (0.05, -0.02), mix), channels) == pytest.approx(
         expected, abs=1e-3

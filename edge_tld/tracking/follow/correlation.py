@@ -72,8 +72,8 @@ def slide(channels: Floats3, taps: Floats3, response: Floats2) -> None:
 
 
 @kernel
-def respond(filter: Filter, channels: Floats3) -> tuple[float, float, float, float, float, float, float]:
-    """The best peak's column, row, height and colour, then the column, row and height of the best one elsewhere.
+def respond(filter: Filter, channels: Floats3) -> tuple[float, float, float, float, float, float]:
+    """The best peak's column, row and height, then those of the best one elsewhere.
 
     As in Staple, the mean colour likelihood over the box is mixed into the response.
     """
@@ -85,12 +85,11 @@ def respond(filter: Filter, channels: Floats3) -> tuple[float, float, float, flo
         store(response, cell, load(response, cell) + filter.colour_mix / f32(LIKELIHOOD_WEIGHT) * load(colours, cell))
     x, y, height = find_peak(response)
     row, column = min(int(y + f32(0.5)), cells - 1), min(int(x + f32(0.5)), cells - 1)
-    colour = colours[row, column] / (f32(LIKELIHOOD_WEIGHT) * max(filter.taper[row, column], f32(0.3)))
     for near_row in range(max(row - 2, 0), min(row + 3, cells)):
         for near_column in range(max(column - 2, 0), min(column + 3, cells)):
             response[near_row, near_column] = 0
     other_x, other_y, other_height = find_peak(response)
-    return x - left, y - top, height, colour, other_x - left, other_y - top, other_height
+    return x - left, y - top, height, other_x - left, other_y - top, other_height
 
 
 @kernel

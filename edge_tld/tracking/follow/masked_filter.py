@@ -35,7 +35,6 @@ class Response(NamedTuple):
 
     best: Peak
     second: Peak
-    colour: float  # how much more the best box has the target's colours than its surroundings have
     searched: Pose
     window: Window
 
@@ -71,11 +70,11 @@ class MaskedFilter:
     def locate(self, picture: Picture, pose: Pose) -> Response:
         """The two best matches of the pose's size in the window around it."""
         window = Window.blank(self._cells)
-        x, y, height, colour, other_x, other_y, other_height = find_peaks(
+        x, y, height, other_x, other_y, other_height = find_peaks(
             picture, pose, self._w, self._h, self._filter, self._colours.likelihood, window
         )
         best, second = make(Peak, (pose.at(x, y), height)), make(Peak, (pose.at(other_x, other_y), other_height))
-        return make(Response, (best, second, colour, pose, window))
+        return make(Response, (best, second, pose, window))
 
     def learn(self, response: Response, target: Pose, seconds: float) -> None:
         across, down = self._cells_off(response, target)
@@ -111,12 +110,12 @@ def _coverage(length: float) -> np.ndarray:
 @kernel
 def find_peaks(
     source: Source, pose: Pose, w: float, h: float, filter: Filter, likelihood: Floats, window: Window
-) -> tuple[float, float, float, float, float, float, float]:
+) -> tuple[float, float, float, float, float, float]:
     """Fill the window around a pose that is `w` by `h` cells, and give what `respond` does, in the picture's pixels."""
     cells = len(filter.taper)
     describe_window(source, scaled(pose, cells / w, cells / h), likelihood, filter.taper, window)
-    x, y, height, colour, other_x, other_y, other_height = respond(filter, window.channels)
+    x, y, height, other_x, other_y, other_height = respond(filter, window.channels)
     middle = cells // 2 - 1
     best = moved(pose, (x - middle) / w, (y - middle) / h)
     second = moved(pose, (other_x - middle) / w, (other_y - middle) / h)
-    return best.x, best.y, height, colour, second.x, second.y, other_height
+    return best.x, best.y, height, second.x, second.y, other_height
