@@ -41,7 +41,7 @@ def assemble(config: TrackerConfig, pose: Pose) -> Parts:
         follower,
         SlicedSearch(search, scanner, aspect, parameters.follower.young_seconds),
         detector,
-        BeliefIntegrator(parameters, verifier, follower.locate),
+        BeliefIntegrator(parameters, verifier, follower, model),
         PNExperts(learning, detector, verifier, random),
         {"follower": follower, "ferns": ferns, "model": model, "cascade": detector, "verifier": verifier},
     )

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.decision import (
     CONFIRMED,
     UNKNOWN,
@@ -20,8 +19,9 @@ from edge_tld.tracking.decision import (
     out_of_reach,
 )
 from edge_tld.tracking.detect.cascade import Detection
-from edge_tld.tracking.detect.object_model import Match
+from edge_tld.tracking.detect.object_model import Match, ObjectModel
 from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.follow.follower import FilterFollower
 from edge_tld.tracking.learn.verifier import Verifier
 from edge_tld.tracking.parameters import Parameters
 from edge_tld.tracking.parts import Assessment, Followed, Look, Prediction, Verdict
@@ -30,17 +30,15 @@ REPORTED = Phase.TRACKING, Phase.PROBATION
 SAME_PLACE = 0.5  # overlap
 ODDS_PER_SIMILARITY = 25.0  # roughly; it ranks detections against their distance penalties
 LEAST_SIMILARITY = 0.44  # relative; nothing under this has gone on to be found
+RECOGNISED, SPOILT = 0.58, 0.06  # conservative similarity, and a fall in it
 
 
 class BeliefIntegrator:
-    def __init__(self, parameters: Parameters, verifier: Verifier, locate: Callable[[Picture, Pose], Followed]) -> None:
-        """`locate` centres a box with the correlation filter, and changes nothing."""
-        self._decision, self._refiner, self._verifier, self._locate = (
-            parameters.decision,
-            parameters.refiner,
-            verifier,
-            locate,
-        )
+    def __init__(
+        self, parameters: Parameters, verifier: Verifier, follower: FilterFollower, model: ObjectModel
+    ) -> None:
+        self._decision, self._refiner = parameters.decision, parameters.refiner
+        self._verifier, self._follower, self._model = verifier, follower, model
         self.start(confirmed=True)
 
     def start(self, confirmed: bool) -> None:
@@ -58,10 +56,9 @@ class BeliefIntegrator:
         sure = state.phase in REPORTED and state.belief > parameters.sure
         self._unrefined += prediction.seconds
         if followed.steady and state.phase in REPORTED and (last := self._refined):
-            return Assessment(
-                Look(followed, self._odds, last.inside, last.covered, last.identity), True, False, on_probation
-            )
-        look = self._look_at_track(picture, followed, sure)
+            unchecked = Look(followed, self._odds, last.inside, last.covered, last.identity)
+            return make(Assessment, (unchecked, True, False, on_probation))
+        look = self._look_at_track(picture, followed, prediction, sure)
         if (
             state.phase is Phase.CANDIDATE
             and look.odds < parameters.bystander_odds
@@ -81,7 +78,7 @@ class BeliefIntegrator:
         track = assessment.look
         rival = self._look_at_rival(picture, assessment, detections, prediction) if detections else None
         self._state, verdict = decide(
-            self._state, Evidence(track, rival, prediction), prediction.seconds, self._decision
+            self._state, make(Evidence, (track, rival, prediction)), prediction.seconds, self._decision
         )
         if self._state.phase is Phase.TRACKING:
             self._verifier.bystanders.forget()
@@ -91,18 +88,27 @@ class BeliefIntegrator:
             return verdict
         if track.cues is not None:
             self._confidence = self._verifier.confidence(track, self._state.belief, verdict.on_probation)
-        return Verdict(verdict.pose, self._confidence, *verdict[2:])
+        return make(Verdict, (verdict.pose, self._confidence, *verdict[2:]))
 
-    def _look_at_track(self, picture: Picture, followed: Followed, sure: bool) -> Look:
-        """The refiner costs more than all the rest, so its last answer stands while the quick cues see no trouble."""
+    def _look_at_track(self, picture: Picture, followed: Followed, prediction: Prediction, sure: bool) -> Look:
+        """The refiner costs more than all the rest, so its last answer stands while the quick cues see no trouble.
+
+        No track is given up on an old answer.
+        """
         look, last = self._verifier.glance(picture, followed), self._refined
         if self._state.phase is not Phase.TRACKING and look.odds < self._refiner.hopeless_odds:
             return look
         if last and self._may_wait(look.odds, sure):
-            return self._verifier.carry_over(look, last)
+            carried = self._verifier.carry_over(look, last)
+            if self._state.phase is not Phase.TRACKING or self._passes(carried, prediction):
+                return carried
         self._glanced, look = look.odds, self._verifier.scrutinise(picture, look, not sure, last, self._unrefined)
         self._refined, self._unrefined = look._replace(followed=Followed(followed.pose, False), vector=None), 0.0
         return look
+
+    def _passes(self, look: Look, prediction: Prediction) -> bool:
+        belief = believe(self._state, look, prediction.seconds, self._decision)
+        return belief > bar_for(self._state, look, prediction, self._decision)
 
     def _may_wait(self, odds: float, sure: bool) -> bool:
         parameters = self._refiner
@@ -127,6 +133,8 @@ class BeliefIntegrator:
             if self._state.phase is not Phase.PROBATION:
                 least = max(least, track.match.relative - (0 if self._state.phase is Phase.TRACKING else 0.03))
             detections = [one for one in detections if one.pose.overlap(track.followed.pose) < SAME_PLACE]
+            if other := track.followed.look_alike:  # however well it matches
+                detections = [one for one in detections if one.pose.distance(other) > 0.5 * other.side]
 
         def promise(one: Detection) -> float:
             return ODDS_PER_SIMILARITY * one.match.relative - bar_to_find(
@@ -136,10 +144,13 @@ class BeliefIntegrator:
         best = max((one for one in detections if one.match.relative > least), key=promise, default=None)
         if best is None:
             return None
-        located = self._locate(picture, best.pose)
+        located = self._follower.locate(picture, best.pose)
         if assessment.plausible and track and located.pose.overlap(track.followed.pose) > SAME_PLACE:
             return None  # the filter has carried it onto the box that is reported already
         look = self._verifier.glance(picture, located)
+        if self._state.phase not in REPORTED and _filter_forgot(best.match, look.match):
+            self._follower.recall(self._model.view(best.match.slot)[1])
+            look = self._verifier.glance(picture, self._follower.locate(picture, best.pose))
         return self._verifier.scrutinise(picture, look) if look.odds > self._refiner.hopeless_odds else None
 
     def _among_bystanders(self, detection: Detection, prediction: Prediction) -> Detection:
@@ -152,3 +163,9 @@ class BeliefIntegrator:
         soon, doubtful = state.away < parameters.doubt_seconds, match.relative < parameters.bystander
         if soon and doubtful and out_of_reach(pose, state, prediction, parameters):
             self._verifier.bystanders.note(vector, match)
+
+
+def _filter_forgot(detected: Match, located: Match | None) -> bool:
+    """Whether the filter has pulled a box off something that the object model knows well."""
+    assert located is not None
+    return detected.conservative > max(RECOGNISED, located.conservative + SPOILT)

@@ -34,7 +34,6 @@ class Prediction(NamedTuple):
     placed: bool = True  # this is the scene in which the target was last trusted
     sized: bool = True  # it has been trusted in this camera, so its size and heading are known
     new_ground: float = 0.0  # share of the picture that has just come into view
-    relit: np.ndarray | None = None  # the tone that undoes a sudden change of exposure or colour
     recoloured: bool = False  # the same scene is suddenly in colours that no tone can undo
     familiar: float = 1.0  # from 0 to 1, how like that in which the target was last trusted the scene is
 
@@ -50,6 +49,7 @@ class Followed(NamedTuple):
     palette: float = 1.0  # how much of the target's colours it has; not measured if it is steady
     response: Response | None = None
     alignment: Alignment | None = None
+    look_alike: Pose | None = None  # one that has crossed its path, and is known by its course
 
 
 class Look(NamedTuple):

@@ -12,6 +12,7 @@ from edge_tld.tracking.config import TrackerConfig
 from edge_tld.tracking.features.graphics import FixedGraphics
 from edge_tld.tracking.features.picture import IN_VIEW, Picture
 from edge_tld.tracking.features.tone import Levels, Relighting
+from edge_tld.tracking.follow.exposure import ExposureWatch
 from edge_tld.tracking.follow.motion import Motion
 from edge_tld.tracking.follow.repeats import Repeats
 from edge_tld.tracking.footprint import footprint
@@ -36,6 +37,7 @@ class TrackerCore:
     _parts: Parts
     _motion: Motion
     _levels: Levels
+    _exposure: ExposureWatch
     _relighting: Relighting
     _repeats: Repeats
     _graphics: FixedGraphics
@@ -63,6 +65,7 @@ class TrackerCore:
         self._parts.follower.start(picture, pose)
         self._parts.experts.start(picture, pose)
         self._motion.start(picture)
+        self._exposure.step(picture, 0.0)
         return Result("tracking", box, None, 1.0)
 
     def update(
@@ -76,12 +79,10 @@ class TrackerCore:
         parts, motion = self._parts, self._motion
         told = None if camera_motion is None else checked_motion(camera_motion, motion.pose)
         picture, seconds = self._admit(Frame.of(frame), checked_timestamp(timestamp))
-        if standing := self._repeats.standing_result(picture):
+        if standing := self._repeats.standing_result(picture, seconds):
             return standing
 
-        prediction = motion.predict(picture, seconds, told)
-        if prediction.relit is not None:
-            picture = self._relighting.undo(picture, prediction.relit, lost=not motion.coasting)
+        prediction = motion.predict(picture, seconds + self._repeats.seconds, told)
         followed = parts.follower.follow(picture, prediction)
         if prediction.recoloured and followed and followed.pose.overlap(prediction.pose) > 0.5:
             self._relearn(picture, followed.pose)
@@ -165,7 +166,7 @@ class TrackerCore:
         self._parts = self._assemble(self.config, Pose.of(first_box))
         self._motion = Motion(camera, Pose.of(last_box), self.config.coast_seconds)
         self._levels, self._relighting, self._repeats = Levels(), Relighting(camera.relight_seconds), Repeats()
-        self._graphics = FixedGraphics(camera.graphics_seconds)
+        self._exposure, self._graphics = ExposureWatch(camera), FixedGraphics(camera.graphics_seconds)
         self._first_box, self._frame_size, self._inherited = first_box, frame_size, {}
 
     def _require_target(self, action: str) -> tuple[int, int]:
@@ -179,7 +180,11 @@ class TrackerCore:
             self._motion.rescale(frame.size[0] / size[0], frame.size[1] / size[1])
             self.forget_position()
         seconds, self._timestamp = interval(self._timestamp, timestamp), timestamp
-        if frame.array.itemsize == 1:
-            picture = Picture.of(frame, self._mixed, self._relighting.tone)
-            return self._graphics.hide(picture, self._motion.seen_pose, seconds), seconds
-        return self._levels.picture(frame, self._motion.seen_pose, seconds=seconds), seconds
+        if frame.array.itemsize != 1:
+            return self._levels.picture(frame, self._motion.seen_pose, seconds=seconds), seconds
+        picture = Picture.of(frame, self._mixed)
+        change, cut = self._exposure.step(picture, seconds)
+        if cut:
+            self._relighting.revert()
+        picture = self._relighting.undo(picture, change, lost=not self._motion.coasting)
+        return self._graphics.hide(picture, self._motion.seen_pose, seconds), seconds

@@ -95,7 +95,7 @@ def test_nbytes_counts_the_model_and_stays_as_init_left_it(any_config):
     assert sum(array.nbytes for array in learnt(tracker).values()) < size < 20e6
     for frame in [*clip(10), ground(), ground()]:
         tracker.update(frame)
-        assert tracker.nbytes == pytest.approx(size, rel=0.01)  # it holds on to its latest look at the target
+        assert tracker.nbytes == pytest.approx(size, abs=40_000)  # it holds on to its latest looks and thumbnails
 
 
 def test_init_again_equals_a_fresh_tracker(any_config):

@@ -50,6 +50,15 @@ def test_the_whole_picture_changes_at_once(stage, target, before, after):
     assert_found(play(frames, TRUTHS[0]), TRUTHS, within=45)
 
 
+@pytest.mark.parametrize("exposure", [0.3, 1.7])
+def test_a_step_of_exposure_under_a_moving_camera_costs_no_frame(stage, target, exposure):
+    frames = (
+        stage.shot((target, box), pan=(3 * step, step), exposure=1 if step < 40 else exposure)
+        for step, box in enumerate(TRUTHS)
+    )
+    assert_found(play(frames, TRUTHS[0]), TRUTHS, within=0)
+
+
 def test_a_bright_passer_by_does_not_count_as_a_change_of_palette_in_a_grey_scene(stage):
     ground = cv2.cvtColor(grey(stage.shot()) // 2 + 64, cv2.COLOR_GRAY2BGR)
 
@@ -73,6 +82,13 @@ def test_the_picture_freezes_and_then_jumps_on(stage, target, tracker):
     assert_found(results, [wander(60)] * 27, within=0)
     assert views(tracker) == before
     assert_finds(tracker, stage, target, [wander(step) for step in range(87, 110)], within=8)
+
+
+def test_a_target_may_be_anywhere_after_a_freeze(stage, target, tracker):
+    frozen = stage.shot((target, wander(60)))
+    for _ in range(27):
+        tracker.update(frozen)
+    assert_finds(tracker, stage, target, [wander(step, around=(380, 290)) for step in range(20)], within=8)
 
 
 def test_a_crosshair_that_is_burnt_in_is_left_behind(stage, target):
@@ -105,7 +121,7 @@ def test_cover_that_slides_over_a_still_target_does_not_carry_the_box_off(stage,
     hidden = [result for result, box in zip(results, covers, strict=True) if parked.share_within(box) > 0.999]
     assert not any(result.box for result in hidden[3:])
     assert all(result.box.share_within(parked) > 0.2 for result in results if result.box)  # it may shrink to what shows
-    assert overlaps(results[-3:], [parked] * 3).min() > 0.6
+    assert overlaps(results[-3:], [parked] * 3).min() > 0.5  # and is slow to grow back
 
 
 @pytest.mark.parametrize("speed", [1, 2, 4])

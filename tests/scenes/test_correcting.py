@@ -26,6 +26,8 @@ def test_a_lost_target_with_a_new_look_is_tracked_at_once_and_its_old_look_is_st
         tracker.update(stage.shot())
     tracker.correct(stage.shot((repainted, truths[0])), truths[0])
     assert_finds(tracker, stage, repainted, truths, within=0)
+    for _ in range(30):  # whatever is elsewhere at once is a bystander
+        tracker.update(stage.shot())
     assert_finds(tracker, stage, target, [wander(step) for step in range(45)], within=30)
 
 

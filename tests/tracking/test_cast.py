@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from edge_tld.tracking.follow.cast import Cast, measure_cast, recoloured, tone_change
+from edge_tld.tracking.follow.exposure import correlate
 
 
 def planes(seed, chroma):
@@ -30,6 +31,13 @@ def test_a_tone_undoes_a_change_of_exposure(seed):
     undone = np.tensordot(tone[:, :3], after, 1) + tone[:, 3, None, None]
     assert np.abs(undone - before).max() < 2
     assert tone_change(cast(before), cast(before), inverted=False) is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_two_pictures_correlate_by_their_brightness(seed):
+    one = planes(seed, 6)
+    for other in (one // 2 + planes(seed + 9, 6) // 3, 255 - one, planes(seed + 9, 6)):
+        assert correlate(one, other) == pytest.approx(np.corrcoef(one[0].ravel(), other[0].ravel())[0, 1], abs=0.01)
 
 
 def test_colour_that_goes_from_the_whole_picture_counts_and_one_coat_does_not():

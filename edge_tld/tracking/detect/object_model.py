@@ -67,11 +67,15 @@ class ObjectModel:
             self._views[slot] = view
 
     def anchor(self, vector: np.ndarray, view: np.ndarray) -> None:
-        """A new first positive. The old one stays as any other, and negatives that were really this one go."""
+        """A new first positive. The old one stays as any other."""
         self.add(self._vectors[0], self._views[0], positive=True)
+        self.drop_negatives(vector)
+        self._vectors[0], self._views[0] = vector, view
+
+    def drop_negatives(self, vector: np.ndarray) -> None:
+        """Those that were really this sample of the target."""
         distances = np.abs(self._vectors[self._split :].astype(np.int16) - vector).mean(axis=1)
         self._stamps[:, self._split :][:, distances < SAME_THING * self.match(vector).positive] = EMPTY
-        self._vectors[0], self._views[0] = vector, view
 
     def clear(self) -> None:
         self._stamps[:] = EMPTY
@@ -79,6 +83,10 @@ class ObjectModel:
     def view(self, slot: int) -> tuple[float, np.ndarray]:
         """When a sample was added, and its view: all zero if it came from a file of format 1."""
         return self._stamps.item(ADDED, slot), self._views[slot]
+
+    def newest_positive(self, before: float) -> int:
+        added = self._stamps[ADDED, : self._split]
+        return int(np.where(added < before, added, EMPTY).argmax())
 
     def views(self) -> tuple[np.ndarray, np.ndarray]:
         """Copies of the positives' views and the negatives', oldest first."""

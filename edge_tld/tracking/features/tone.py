@@ -55,20 +55,32 @@ class Relighting:
 
     def __init__(self, fade_seconds: float) -> None:
         self.tone, self._fade_seconds = UNCHANGED, fade_seconds
+        self._last_seen = UNCHANGED  # the tone in which the target was
 
-    def undo(self, picture: Picture, change: np.ndarray, lost: bool) -> Picture:
+    def revert(self) -> None:
+        """After a cut, what happened to another scene's exposure says nothing."""
+        self.tone = self._last_seen
+
+    def undo(self, picture: Picture, change: np.ndarray | None, lost: bool) -> Picture:
+        """The picture with every change so far undone, this frame's too."""
+        if change is not None:
+            self._add(change, lost)
+        return picture if self.tone is UNCHANGED else picture._replace(tone=self.tone)
+
+    def _add(self, change: np.ndarray, lost: bool) -> None:
         tone = np.einsum("ij,jk->ik", self.tone[:, :3], change)
         tone[:, 3] += self.tone[:, 3]
         # Haze that came by degrees was never undone, so its sudden lifting must not be either.
         clearing = lost and 0 < tone.item(0) < 1
         self.tone = tone if 0.1 < abs(tone.item(0)) < 10 and not clearing else UNCHANGED
-        return picture._replace(tone=self.tone)
 
     def fade(self, seconds: float) -> None:
+        """While the target is seen."""
         if self.tone is not UNCHANGED:
             resting = UNCHANGED if self.tone.item(0) > 0 else _INVERTED  # there is no way by degrees from a negative
             left = (self.tone - resting) * np.float32(math.exp(-seconds / self._fade_seconds))
             self.tone = resting + left if np.abs(left).max() > 0.5 else resting
+        self._last_seen = self.tone
 
 
 _INVERTED = np.array([[-1, 0, 0, 255], [0, 1, 0, 0], [0, 0, 1, 0]], np.float32)

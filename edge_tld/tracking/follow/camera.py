@@ -49,7 +49,6 @@ class Thumbnail:
 class Registration(NamedTuple):
     motion: Similarity
     score: float  # correlation; NaN if either picture is too plain to tell
-    inverted: bool = False  # as when a thermal camera changes from white-hot to black-hot
 
 
 class Effort(enum.IntEnum):
@@ -82,7 +81,9 @@ def camera_motion(old: Thumbnail, new: Thumbnail, guess: Similarity, good: float
     score, (a, b, c, d), zoom = best
     factor = complex(a, b) * zoom
     shift = complex(c, d) * width * min(zoom, 1) + middle - factor * middle
-    return Registration(Similarity(factor, shift), abs(score), score < 0)
+    return Registration(
+        Similarity(factor, shift), abs(score)
+    )  # a thermal camera may have gone from white-hot to black-hot
 
 
 def _levels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from edge_tld.tracking.kernel import Bytes3, f32, flat, kernel
 
 VIVID = 0.3  # share of neighbouring pixels that differ in hue, in a picture that has colour
 OTHER_HUE = 3.5  # levels of chroma
-RELIT_GAIN, RELIT_CHROMA = 0.2, 4.0  # a logarithm and levels, beyond which a change is undone
+# Factors of contrast and brightness, and levels of chroma, beyond which a change is undone.
+RELIT_GAIN, RELIT_LEVEL, RELIT_CHROMA = 1.28, 1.1, 4.0
 
 
 class Cast(NamedTuple):
@@ -26,12 +26,11 @@ class Cast(NamedTuple):
 
 def tone_change(old: Cast, new: Cast, inverted: bool) -> np.ndarray | None:
     """The tone that gives a new picture an old one's brightness, contrast and colours, if they differ much."""
-    gain, tinted = (
-        min(max(old.contrast / new.contrast, 0.2), 5.0),
-        max(abs(old.blue - new.blue), abs(old.red - new.red)),
-    )
-    if abs(math.log(gain)) < RELIT_GAIN and tinted < RELIT_CHROMA and not inverted:
+    gain, brighter = old.contrast / new.contrast, (new.brightness + 1) / (old.brightness + 1)
+    tinted = abs(old.blue - new.blue) > RELIT_CHROMA or abs(old.red - new.red) > RELIT_CHROMA
+    if 1 / RELIT_GAIN < gain < RELIT_GAIN and 1 / RELIT_LEVEL < brighter < RELIT_LEVEL and not (tinted or inverted):
         return None
+    gain = min(max(gain, 0.2), 5.0)
     tone, signed = np.diag([0, gain, gain, 0])[:3], -gain if inverted else gain
     tone[:, 0] = signed, signed * old.blue_slope - gain * new.blue_slope, signed * old.red_slope - gain * new.red_slope
     tone[:, 3] = old[:3] - (tone[:, :3] * new[:3]).sum(axis=1)

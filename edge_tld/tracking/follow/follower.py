@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.features.colour import ColourModel
-from edge_tld.tracking.features.picture import Picture
+from edge_tld.tracking.features.picture import IN_VIEW, Picture
 from edge_tld.tracking.follow.alignment import Alignment, TemplateAligner
 from edge_tld.tracking.follow.failure import FailureTest
 from edge_tld.tracking.follow.framing import Framing
@@ -20,6 +20,7 @@ from edge_tld.tracking.parts import Followed, Learning, Look, Prediction, Verdic
 
 FIRST_PEAK = 0.6  # what a new frame's peak is expected to be, against that of the frame learnt from
 SLIGHT_LEAN, UPRIGHT = 0.3, 0.02  # radians
+RECALLED_SECONDS = 0.3  # of watching, which a stored view is worth
 LARGEST_TURN = 0.3  # radians in one alignment
 
 
@@ -89,18 +90,8 @@ class FilterFollower:
         alignment = None if rigid or crossing else self._aligner.align(picture, pose)
         reported = self._framing.apply(alignment.pose if alignment else pose)
         palette = 1.0 if steady else self._filter.palette(response, pose)
-        return Followed(
-            _within(picture, reported),
-            failed,
-            strength,
-            steady,
-            crossing,
-            ambiguous,
-            peak,
-            palette,
-            response,
-            alignment,
-        )
+        judged, other = (failed, strength, steady, crossing, ambiguous), self._look_alike.place(pose)
+        return make(Followed, (_within(picture, reported), *judged, peak, palette, response, alignment, other))
 
     def locate(self, picture: Picture, pose: Pose) -> Followed:
         """The best match near a box, by what was learnt from the trusted target. The follower stays where it is."""
@@ -109,6 +100,11 @@ class FilterFollower:
         peak = response.best
         palette = model.filter.palette(response, peak.pose)
         return Followed(_within(picture, peak.pose), *model.judge(peak), peak=peak, palette=palette, response=response)
+
+    def recall(self, view: np.ndarray) -> None:
+        """Learn a stored view again, since the target may come back as it looked long ago."""
+        if view.any():
+            self._filter.learn(self._filter.locate(Picture.of_view(view), IN_VIEW), IN_VIEW, RECALLED_SECONDS)
 
     def update(self, picture: Picture, verdict: Verdict, seconds: float) -> None:
         if not verdict.on_probation:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from edge_tld.tracking.box import Pose
+from edge_tld.tracking.box import Pose, make
 from edge_tld.tracking.follow.kalman import Kalman
 from edge_tld.tracking.follow.masked_filter import Peak, Response
 from edge_tld.tracking.parameters import LookAlikeParameters
@@ -28,16 +28,23 @@ class LookAlike:
         self._parameters = parameters
         self._offset: Kalman | None = None
         self._seen = self._unseen = 0.0  # seconds
+        self._crossed = False
 
     def forget(self) -> None:
         self._offset = None
+
+    def place(self, target: Pose) -> Pose | None:
+        """Where it is, if it has crossed the target's path."""
+        if self._offset is None or not self._crossed:
+            return None
+        return target.at(target.x + self._offset.pose.x, target.y + self._offset.pose.y)
 
     def choose(self, response: Response, seconds: float) -> Choice:
         """Which of the filter's two peaks is the target."""
         parameters, kalman, best, second = self._parameters, self._offset, response.best, response.second
         two = second.height > parameters.peak_ratio * best.height
         if kalman is None and not two:
-            return Choice(best)
+            return make(Choice, (best, False, False))
         if two and self._weighed(second, response.searched) > self._weighed(best, response.searched):
             best, second = second, best
         pose = best.pose
@@ -56,11 +63,12 @@ class LookAlike:
                 return Choice(ours, crossing=parting and ours is second) if known else Choice(best)
             self._unseen += seconds
             if known and not _apart(expected) and self._unseen < parameters.crossing_seconds:
-                parted = two and _apart(seen)
+                parted, self._crossed = two and _apart(seen), True
                 return Choice(ours if as_expected and parted else best, True, parted and not as_expected)
             if known and self._unseen < parameters.crossing_seconds and _near(expected):
                 return Choice(best)
         self._offset, self._seen, self._unseen = Kalman(offset) if two and _apart(offset) else None, 0.0, 0.0
+        self._crossed = False
         return Choice(best)
 
     def _weighed(self, peak: Peak, expected: Pose) -> float:

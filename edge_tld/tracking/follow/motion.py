@@ -6,12 +6,10 @@ import cmath
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from edge_tld.tracking.box import Pose, Similarity
+from edge_tld.tracking.box import Pose, Similarity, make
 from edge_tld.tracking.features.picture import Picture
 from edge_tld.tracking.follow.camera import Effort, Registration, Thumbnail, camera_motion
-from edge_tld.tracking.follow.cast import recoloured, tone_change
+from edge_tld.tracking.follow.cast import recoloured
 from edge_tld.tracking.follow.kalman import Kalman
 from edge_tld.tracking.parameters import EARLY, CameraParameters
 from edge_tld.tracking.parts import Prediction, Verdict
@@ -38,7 +36,6 @@ class _Change(NamedTuple):
     camera: Similarity | None = None
     upset: bool = False
     new_ground: float = 0.0
-    relit: np.ndarray | None = None
     recoloured: bool = False
 
 
@@ -52,7 +49,7 @@ class Motion:
         self._parameters, self._kalman, self._coast_seconds = parameters, Kalman(pose), coast_seconds
         self._time = self._seen_at = self._recognised_at = 0.0
         self._familiar = 0.5
-        self._told_at, self._odds, self._jolted = -math.inf, 0.0, False
+        self._told_at, self._odds, self._jolted, self._after_gap = -math.inf, 0.0, False, False
         self._held, self._seen, self._placed, self._sized = pose, True, True, True
         self._latest: _Keyframe | None = None
         self._earlier: _Keyframe | None = None  # until the camera's steady motion has been taken out of the velocity
@@ -81,6 +78,7 @@ class Motion:
     def predict(self, picture: Picture, seconds: float, told: Similarity | None) -> Prediction:
         kalman, step = self._kalman, min(seconds, LONGEST_STEP)
         self._time += min(seconds, self._coast_seconds + LONGEST_STEP)
+        self._after_gap = seconds > LONGEST_STEP
         if told is not None:
             self._told_at, self._held = self._time, told.reshape(self._held)
             kalman.place(told.carry(kalman.pose), told.factor * kalman.velocity)
@@ -89,21 +87,24 @@ class Motion:
         kalman.predict(step)
         if self._seen:
             drift = kalman.velocity * step
-            change = self._check_picture(picture, told) if self._jolted else _Change(told)
+            change = self._check_picture(picture, told) if self._jolted else make(_Change, (told, False, 0.0, False))
         else:
             drift, change = 0j, self._register(picture, step, told)
             strayed = abs(complex(kalman.pose.x, kalman.pose.y) - _middle(picture)) > ASTRAY * picture.width
             if strayed or not 1 / 8 < kalman.pose.side / self._held.side < 8:
                 self._lose_place()
         familiar = 1.0 if self._placed else self._familiar
-        camera, upset, new_ground, relit, repainted = change
+        camera, upset, new_ground, repainted = change
         place = self._placed, self._sized, new_ground
-        return Prediction(step, kalman.pose, self._held, drift, camera, upset, *place, relit, repainted, familiar)
+        return make(Prediction, (step, kalman.pose, self._held, drift, camera, upset, *place, repainted, familiar))
 
     def correct(self, picture: Picture, verdict: Verdict) -> None:
         pose, kalman, was_seen = verdict.pose, self._kalman, self._seen
         self._seen = pose is not None
         if pose is None:
+            if was_seen and self._after_gap:  # the scene may be known, but the target has had time to go anywhere in it
+                self._lose_place()
+                self._recognised_at = self._time
             return
         if verdict.jump or not (was_seen or (self.coasting and pose.distance(kalman.pose) < JUMP * pose.side)):
             kalman.restart(pose)
@@ -183,12 +184,12 @@ class Motion:
         new_ground = abs(self._rate[1]) * span / picture.width
         if not self._placed:
             return _Change(told, new_ground=new_ground)
-        relit, repainted = self._new_colours(picture, last.thumbnail, thumbnail, match)
-        camera, upset = told, just_lost and (repainted or relit is not None)
+        repainted = just_lost and self._recoloured(picture, last.thumbnail, thumbnail, match)
+        camera, upset = told, repainted
         if self._told_at <= last.time:
             upset |= self._carry(last, match.motion, velocity, just_lost)
             camera = match.motion if span < 1.5 * step and not just_lost else None
-        return _Change(None if upset else camera, upset, new_ground, relit, repainted and just_lost)
+        return _Change(None if upset else camera, upset, new_ground, repainted)
 
     def _check_picture(self, picture: Picture, told: Similarity | None) -> _Change:
         """The track has survived a jolt. If the whole picture has zoomed or changed, the model need not learn that."""
@@ -204,30 +205,25 @@ class Motion:
             self._held, change = match.motion.carry(last.pose), _Change(upset=True)
             self._kalman.place(self._held, match.motion.factor * self._kalman.velocity)
         elif match.score > trusted:
-            change = _Change(told, False, 0.0, *self._new_colours(picture, last.thumbnail, thumbnail, match))
+            change = _Change(told, recoloured=self._recoloured(picture, last.thumbnail, thumbnail, match))
         self._earlier, self._latest = (
             None if change.upset else last,
             _Keyframe(thumbnail, self._time, self._kalman.pose),
         )
         return change
 
-    def _new_colours(
-        self, picture: Picture, old: Thumbnail, new: Thumbnail, match: Registration
-    ) -> tuple[np.ndarray | None, bool]:
-        """The tone that undoes a change of them, and whether there is a change that none can."""
+    def _recoloured(self, picture: Picture, old: Thumbnail, new: Thumbnail, match: Registration) -> bool:
         middle, (factor, shift) = _middle(picture), match.motion
         moved = abs(factor * middle + shift - middle) / picture.width + abs(math.log(abs(factor)))
-        if moved > SAME_VIEW or picture.is_deep or not self._parameters.relight_seconds:
-            return None, False
-        was, now = old.cast, new.cast
-        return (None, True) if recoloured(was, now) else (tone_change(was, now, match.inverted), False)
+        watching = self._parameters.relight_seconds > 0 and not picture.is_deep
+        return watching and moved <= SAME_VIEW and recoloured(old.cast, new.cast)
 
     def _velocity_over_ground(self, last: _Keyframe, middle: complex) -> complex:
         """At a loss, the velocity still holds whatever the camera was doing."""
         earlier, self._earlier, velocity = self._earlier, None, self._kalman.velocity
         if earlier is None or earlier.time >= last.time or self._told_at > earlier.time:
             return velocity
-        motion, score, _ = camera_motion(earlier.thumbnail, last.thumbnail, Similarity(), 0.0, Effort.NOTHING)
+        motion, score = camera_motion(earlier.thumbnail, last.thumbnail, Similarity(), 0.0, Effort.NOTHING)
         if not score > self._parameters.trusted:
             return velocity
         self._note_rate(motion, last.time - earlier.time, middle)
@@ -250,7 +246,7 @@ class Motion:
         if self._trusted is None or self._time - self._recognised_at < RECOGNISE_SECONDS:
             return False
         self._recognised_at, trusted = self._time, self._parameters.trusted
-        motion, score, _ = camera_motion(self._trusted.thumbnail, thumbnail, Similarity(), trusted, Effort.SHIFTS)
+        motion, score = camera_motion(self._trusted.thumbnail, thumbnail, Similarity(), trusted, Effort.SHIFTS)
         if score > trusted:
             self._placed = True
             self._kalman.restart(motion.carry(self._trusted.pose))

@@ -19,16 +19,18 @@ class Repeats:
     def __init__(self) -> None:
         self._pose: Pose | None = None
         self._pixels = b""
+        self.seconds = 0.0  # for which the picture has stood, while the world may have moved on
         self._result: Result | None = None
 
-    def standing_result(self, picture: Picture) -> Result | None:
+    def standing_result(self, picture: Picture, seconds: float) -> Result | None:
         """The last result, if nothing around its box has changed."""
         if self._result and self._pose and self._sample(picture, self._pose) == self._pixels:
+            self.seconds += seconds
             return self._result
         return None
 
     def note(self, picture: Picture, pose: Pose | None, result: Result) -> None:
-        last, self._pose, self._result = self._pose, pose, None
+        last, self._pose, self._result, self.seconds = self._pose, pose, None, 0.0
         if pose and (last is None or pose.distance(last) < STILL * pose.side):
             self._pixels, self._result = self._sample(picture, pose), result
 

@@ -63,6 +63,8 @@ class PNExperts:
 
     def teach(self, picture: Picture, verdict: Verdict, detections: list[Detection], seconds: float) -> None:
         pose, look, model = verdict.pose, verdict.sample, self._detector.model
+        if look and look.followed.look_alike and look.vector is not None and look.match and look.match.relative < 0.5:
+            model.drop_negatives(look.vector)  # past a look-alike, the target stands where that was learnt
         if pose is None or look is None or verdict.learning < Learning.EVERYTHING:
             return
         self._unlearnt += seconds

@@ -62,8 +62,12 @@ class IdentityCheck:
         }, refinement
 
     def _has_later(self, slot: int) -> bool:
+        proof, held = self._parameters.proven_seconds, self._later_stored
+        proven_by = self._clock.item() - proof
+        # The nearest view of a target that keeps changing is never old enough.
+        if self._model.view(slot)[0] >= proven_by and (held or 0.0) < proven_by - proof:
+            slot = self._model.newest_positive(before=proven_by)
         stored, view = self._model.view(slot)
-        proven = self._clock.item() - stored > self._parameters.proven_seconds
-        if slot and proven and stored != self._later_stored and view.any():
+        if slot and stored < proven_by and stored != held and view.any():
             self._later, self._later_stored = self._refiner.template(view), stored
         return self._later_stored is not None

@@ -32,6 +32,11 @@ class Verifier:
     def __init__(self, parameters: Parameters, detector: Cascade, positives: int) -> None:
         self._learning, self._detector = parameters.learning, detector
         self.identity, self.bystanders = IdentityCheck(parameters.refiner, detector.model), Bystanders(Appearance.size)
+        emphasis = vars(parameters.emphasis)
+        self._weights = {
+            model: {cue: weight * emphasis.get(cue, 1) for cue, weight in WEIGHTS[model].items()}
+            for model in ("quick", "full")
+        }
         memory = detector.model.memory()
         self._samples = memory["vectors"], memory["stamps"], positives
         self._finds, self._on_probation = 0, False
@@ -71,7 +76,7 @@ class Verifier:
         cues |= look.cues
         cues["faded"] = min(math.log(cues["contrast"] / (self._usual.item(3) or cues["contrast"])), 0.0)
         cues["discriminant"] = min(max(project(*self._samples, look.vector), -0.5), 1.0) - 0.5
-        identity = _weigh("identity", cues)
+        identity = _weigh(WEIGHTS["identity"], cues)
         if earlier is not None:
             identity += (earlier.identity - identity) * math.exp(-seconds / self._learning.identity_seconds)
         odds = self._odds("full", cues, identity)
@@ -91,7 +96,7 @@ class Verifier:
         """The chance that a reported box is on the target."""
         self._finds += on_probation and not self._on_probation
         self._on_probation = on_probation
-        odds = _weigh("confidence", self.risks(look, belief, on_probation))
+        odds = _weigh(WEIGHTS["confidence"], self.risks(look, belief, on_probation))
         return 0.5 + 0.5 * math.tanh(odds / 2)
 
     def risks(self, look: Look, belief: float, on_probation: bool) -> dict[str, float]:
@@ -136,8 +141,8 @@ class Verifier:
         """
         learning = self._learning
         other = learning.known_other * min(cues["relative"] + USUAL_SIMILARITY - OTHER, 0.0)
-        return _weigh(model, cues) + other + learning.denial * min(identity - learning.denied, 0.0)
+        return _weigh(self._weights[model], cues) + other + learning.denial * min(identity - learning.denied, 0.0)
 
 
-def _weigh(model: str, cues: Mapping[str, float]) -> float:
-    return sum(map(operator.mul, WEIGHTS[model].values(), map(cues.__getitem__, WEIGHTS[model])))
+def _weigh(weights: Mapping[str, float], cues: Mapping[str, float]) -> float:
+    return sum(map(operator.mul, weights.values(), map(cues.__getitem__, weights)))
