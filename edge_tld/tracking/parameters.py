@@ -257,7 +257,6 @@ class Parameters:
 
 
 _LEAN = {
-    "filter.label_width": 0.14,
     "filter.colour_mix": 0.53,
     "filter.cells": 16,
     "filter.padding": 3.0,
