@@ -67,7 +67,7 @@ def decide(state: State, evidence: Evidence, seconds: float, parameters: Decisio
         verdict = Verdict(None, 0.0, reason, abandon=phase is Phase.LOST, sample=track, undo=undo)
         return State(phase, belief, state.usual, away, reason), verdict
 
-    learning, pose = _learning(track, belief, parameters), track.followed.pose
+    learning, pose = _learning(state, track, belief, parameters), track.followed.pose
     if state.phase is not Phase.TRACKING and not (state.phase is Phase.DOUBT and away <= parameters.grace_seconds):
         trial = _tried(state.trial if undo else Trial(bar), belief, seconds, parameters)
         length = parameters.probation_seconds * math.exp(min(-trial.credit / parameters.proof_margin, 0))
@@ -172,10 +172,11 @@ def _lead_to_beat(state: State, track: Look | None, belief: float, bar: float, p
     return max(belief, track.odds) - parameters.find + parameters.switch
 
 
-def _learning(track: Look, belief: float, parameters: DecisionParameters) -> Learning:
+def _learning(state: State, track: Look, belief: float, parameters: DecisionParameters) -> Learning:
     followed, odds = track.followed, min(belief, track.odds)
     hidden = track.inside < parameters.least_inside or track.covered > parameters.most_covered
-    if hidden or followed.failed or followed.crossing or odds < parameters.learn:
+    set_back = state.phase is Phase.TRACKING and odds < state.usual - parameters.setback
+    if hidden or set_back or followed.failed or followed.crossing or odds < parameters.learn:
         return Learning.NOTHING
     return (
         Learning.SHORT_TERM
@@ -192,7 +193,7 @@ def _reason(state: State, track: Look | None, rivalled: bool = False) -> Reason:
         return "outside"
     if rivalled or track.followed.ambiguous:
         return "ambiguous"
-    return "covered" if track.covered > 0.4 else "mismatch"
+    return "covered" if track.covered > 0.1 else "mismatch"  # the box shrinks onto what still shows
 
 
 def _refined(look: Look) -> Pose:

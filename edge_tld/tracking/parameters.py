@@ -143,6 +143,7 @@ class DecisionParameters:
     audition_seconds: float = _tunable(0.2, 0, 2, "s", "at its start, in which not even the follower learns from it")
     probation_slack: float = _tunable(1.17, 0, 3, "log-odds", "that it may fall under its bar meanwhile")
     learn: float = _tunable(-0.27, -6, 4, "log-odds", "over which the follower learns")
+    setback: float = _tunable(2.0, 0.5, 12, "log-odds", "under its usual belief, at which something may be passing it")
     trust: float = _tunable(-1.72, -6, 5, "log-odds", "over which the detector and the object model learn")
     least_identity: float = _tunable(-1.11, -5, 3, "log-odds", "under which it is not one of the target's views")
     most_covered: float = _tunable(0.679, 0.1, 1, "share", "of the target, over which nothing is learnt")

@@ -59,6 +59,22 @@ def test_a_step_of_exposure_under_a_moving_camera_costs_no_frame(stage, target, 
     assert_found(play(frames, TRUTHS[0]), TRUTHS, within=0)
 
 
+@pytest.mark.parametrize("speed", [1, 2])
+def test_someone_in_another_coat_who_passes_in_front_is_not_learnt(stage, speed):
+    ground, steps = stage.shot() // 2 + 64, range(-60, 50)
+
+    def shot(step):
+        frame = ground.copy()
+        for x, y, coat in ((240 + speed * step, 180, (40, 40, 200)), (240 - speed * step, 184, (200, 80, 40))):
+            cv2.rectangle(frame, (x - 4, y + 4), (x + 4, y + 22), (50, 40, 35), cv2.FILLED)
+            cv2.ellipse(frame, (x, y - 4), (8, 11), 0, 0, 360, coat, cv2.FILLED, cv2.LINE_AA)
+            cv2.circle(frame, (x, y - 18), 4, (120, 150, 200), cv2.FILLED, cv2.LINE_AA)
+        return frame
+
+    truths = [Box.around(240 + speed * step, 180, 18, 46) for step in steps]
+    assert overlaps(play(map(shot, steps), truths[0]), truths)[-15:].min() > 0.5
+
+
 def test_a_bright_passer_by_does_not_count_as_a_change_of_palette_in_a_grey_scene(stage):
     ground = cv2.cvtColor(grey(stage.shot()) // 2 + 64, cv2.COLOR_GRAY2BGR)
 

@@ -65,7 +65,11 @@ class LookAlike:
             if known and not _apart(expected) and self._unseen < parameters.crossing_seconds:
                 parted, self._crossed = two and _apart(seen), True
                 return Choice(ours if as_expected and parted else best, True, parted and not as_expected)
-            if known and self._unseen < parameters.crossing_seconds and _near(expected):
+            if (
+                known
+                and self._unseen < parameters.crossing_seconds
+                and (_near(expected) or (self._crossed and not two))
+            ):
                 return Choice(best)
         self._offset, self._seen, self._unseen = Kalman(offset) if two and _apart(offset) else None, 0.0, 0.0
         self._crossed = False
