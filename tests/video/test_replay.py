@@ -105,7 +105,10 @@ def test_the_page_and_the_rendered_video_work_in_a_browser(flight, tmp_path, bro
         page.wait_for_function("document.querySelector('video').currentTime > 0.2")
         assert page.evaluate("document.querySelector('video').videoWidth") == 640
     with av.open(str(tmp_path / "a.mp4")) as video:
-        assert (video.streams.video[0].codec.name, video.streams.video[0].frames) == ("h264", len(lines(done.stdout)))
+        assert (video.streams.video[0].codec_context.name, video.streams.video[0].frames) == (
+            "h264",
+            len(lines(done.stdout)),
+        )
 
 
 def test_a_killed_run_loses_under_2_s_and_replays_from_its_saved_target(board):
