@@ -36,7 +36,7 @@ def assemble(config: TrackerConfig, pose: Pose) -> Parts:
     scanner = Scanner(columns, rows, RIM, ferns, colours)
     model = ObjectModel(Appearance.size, config.max_positives, config.max_negatives, learning.settle_seconds)
     detector = Cascade(scanner, Appearance(), model, Limits(search.variance, -1.0, PER_TILE, search.candidates, APART))
-    verifier = Verifier(parameters, detector, config.max_positives)
+    verifier = Verifier(parameters, detector)
     return Parts(
         follower,
         SlicedSearch(search, scanner, aspect, parameters.follower.young_seconds),

@@ -61,9 +61,8 @@ def _best(frame: Frame, views: list[Pose], choice: Pose) -> Guess:
 
     def weight(guess: Guess) -> float:
         pose, off_centre = guess.pose, max(map(abs, guess.pose.offset_to(choice.x, choice.y)))
-        odds = SHARPNESS * (math.log(guess.overlap + 1e-9) - 3 * max(off_centre - OFF_CENTRE, 0)) + 0.2 * math.log(
-            pose.side
-        )
+        odds = SHARPNESS * (math.log(guess.overlap + 1e-9) - 3 * max(off_centre - OFF_CENTRE, 0))
+        odds += 0.2 * math.log(pose.side)
         if choice.w:
             wider, taller = math.log(LOOSENESS * pose.w / choice.w), math.log(LOOSENESS * pose.h / choice.h)
             misfit = max(abs(wider + taller) / 2 - LOOSENESS_RANGE, 0)

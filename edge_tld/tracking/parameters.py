@@ -26,7 +26,7 @@ def _tunable(value: float, low: float, high: float, unit: str, reason: str) -> A
 class FilterParameters:
     cells: int = _tunable(24, 16, 32, "cells, in eights", "across the window; its cost grows with their square")
     padding: float = _tunable(4.0, 2.5, 5.0, "box sides", "the window: how far the target may move in a frame")
-    mask: float = _tunable(0.909, 0.8, 1.4, "boxes", "a little over one, to take in the target's outline")
+    mask: float = _tunable(0.909, 0.8, 1.4, "boxes", "over one takes in the outline, and also some ground")
     label_width: float = _tunable(0.116, 0.05, 0.2, "box sides", "narrow is exact, and wide forgives deformation")
     inertia: float = _tunable(39.9, 30, 500, "power", "the pull toward the present filter")
     step: float = _tunable(2.57, 0.5, 3.5, "steps", "over-relaxed, because the mask takes most of a step away")
@@ -193,7 +193,7 @@ class LearningParameters:
 class SearchParameters:
     survey_seconds: float = _tunable(0.371, 0.03, 2, "s", "between looks for look-alikes while tracking")
     doubt_seconds: float = _tunable(0.0695, 0, 0.5, "s", "between looks nearby while the track is not sure")
-    local_area: float = _tunable(4.49, 2, 7, "box sides", "around the prediction, searched on every frame in doubt")
+    local_area: float = _tunable(4.49, 2, 7, "box sides", "around the prediction, searched first in doubt")
     windows: int = _tunable(41500, 0, 60_000, "a frame", "bounds the time of a frame while the target is lost")
     fade_seconds: float = _tunable(2.21, 0.2, 30, "s", "in which the effort falls, unless new ground comes into view")
     least_effort: float = _tunable(0.105, 0.05, 1, "share", "to which it falls")

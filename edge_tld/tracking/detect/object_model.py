@@ -84,6 +84,10 @@ class ObjectModel:
         """When a sample was added, and its view: all zero if it came from a file of format 1."""
         return self._stamps.item(ADDED, slot), self._views[slot]
 
+    def samples(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """The live vectors and their stamps, and the slot at which the negatives begin."""
+        return self._vectors, self._stamps, self._split
+
     def newest_positive(self, before: float) -> int:
         added = self._stamps[ADDED, : self._split]
         return int(np.where(added < before, added, EMPTY).argmax())

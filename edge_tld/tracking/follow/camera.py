@@ -81,9 +81,7 @@ def camera_motion(old: Thumbnail, new: Thumbnail, guess: Similarity, good: float
     score, (a, b, c, d), zoom = best
     factor = complex(a, b) * zoom
     shift = complex(c, d) * width * min(zoom, 1) + middle - factor * middle
-    return Registration(
-        Similarity(factor, shift), abs(score)
-    )  # a thermal camera may have gone from white-hot to black-hot
+    return Registration(Similarity(factor, shift), abs(score))  # white-hot may have become black-hot
 
 
 def _levels(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:

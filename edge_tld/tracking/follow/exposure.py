@@ -41,9 +41,10 @@ class ExposureWatch:
         self._unwatched = 0.0
         last, self._last = self._last, raw.colours(raw.whole, ROWS, COLUMNS)
         was, self._cast = self._cast, make(Cast, measure_cast(self._last))
+        if was is None:
+            return _NONE
         likeness = correlate(last, self._last)
-        tone = was and tone_change(was, self._cast, inverted=likeness < 0)
-        if was is None or tone is None:
+        if (tone := tone_change(was, self._cast, inverted=likeness < 0)) is None:
             return _NONE
         if abs(likeness) < self._parameters.same_picture:
             return _CUT

@@ -29,7 +29,7 @@ class Verifier:
     So the networks are asked too. Some cues are judged against what is usual for this target.
     """
 
-    def __init__(self, parameters: Parameters, detector: Cascade, positives: int) -> None:
+    def __init__(self, parameters: Parameters, detector: Cascade) -> None:
         self._learning, self._detector = parameters.learning, detector
         self.identity, self.bystanders = IdentityCheck(parameters.refiner, detector.model), Bystanders(Appearance.size)
         emphasis = vars(parameters.emphasis)
@@ -37,8 +37,6 @@ class Verifier:
             model: {cue: weight * emphasis.get(cue, 1) for cue, weight in WEIGHTS[model].items()}
             for model in ("quick", "full")
         }
-        memory = detector.model.memory()
-        self._samples = memory["vectors"], memory["stamps"], positives
         self._finds, self._on_probation = 0, False
         self._usual = np.array([0, 6.5, 3, 0, 0.8], np.float32)  # seconds seen, distance, sameness, contrast, palette
 
@@ -75,7 +73,7 @@ class Verifier:
         cues, refinement = self.identity.cues(picture.view(look.followed.pose), look.match.slot, in_doubt)
         cues |= look.cues
         cues["faded"] = min(math.log(cues["contrast"] / (self._usual.item(3) or cues["contrast"])), 0.0)
-        cues["discriminant"] = min(max(project(*self._samples, look.vector), -0.5), 1.0) - 0.5
+        cues["discriminant"] = min(max(project(*self._detector.model.samples(), look.vector), -0.5), 1.0) - 0.5
         identity = _weigh(WEIGHTS["identity"], cues)
         if earlier is not None:
             identity += (earlier.identity - identity) * math.exp(-seconds / self._learning.identity_seconds)
